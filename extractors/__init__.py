@@ -13,5 +13,5 @@ def longline_components() -> list[Offer]:
         links="links:Links",
         text="text:Text",
         article="article.extractor:Articles",
-        documents="documents:Documents",
+        documents="documents.extractor:Documents",
     )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from longline.core.contracts import Extractor
 from longline.core.response import Response
-from longline.extractors.selectors import from_either
+from longline.extractors.fields.selectors import from_either
 
 if TYPE_CHECKING:
     from turbohtml import Element

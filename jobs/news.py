@@ -4,10 +4,10 @@ from typing import Annotated
 
 from longline.core.options import Duration, Options
 from longline.extractors.article.extractor import Articles
-from longline.extractors.news_desk import NewsDesk
-from longline.extractors.news_filing import NewsFiling
-from longline.extractors.news_sources import NewsSources, Sources, default_category
-from longline.extractors.pages import NoSitemaps
+from longline.extractors.news.desk import NewsDesk
+from longline.extractors.news.filing import NewsFiling
+from longline.extractors.news.sources import NewsSources, Sources, default_category
+from longline.extractors.rules.extractor import NoSitemaps
 from longline.jobs.job import Job, Section
 from longline.jobs.revisit import Revisit
 from longline.jobs.seeds import Seeds, SeedUrl, seed_url

@@ -1,7 +1,7 @@
 """The `pages:` section: vertical crawling by rules."""
 
-from longline.extractors.page_rules import PageRule
-from longline.extractors.pages import NoSitemaps, Pages
+from longline.extractors.rules.extractor import NoSitemaps, Pages
+from longline.extractors.rules.options import PageRule
 from longline.jobs.job import Job, Section
 
 

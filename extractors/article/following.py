@@ -7,7 +7,7 @@ from longline.extractors.article.joining import DRAFT
 from longline.extractors.article.listing import Entry, find_entries
 from longline.extractors.article.pager import next_of_list
 from longline.extractors.article.reading import Article, article_of
-from longline.extractors.rule_notes import ENTRY, TURN
+from longline.extractors.rules.notes import ENTRY, TURN
 
 _ESSAY = 400  # bytes
 

@@ -9,7 +9,7 @@ from turbohtml import Document
 
 from longline.extractors.article.blocks import Blocks
 from longline.extractors.article.metadata import Metadata
-from longline.extractors.dates import parse_date
+from longline.extractors.fields.dates import parse_date
 
 _TAGS = (
     *(

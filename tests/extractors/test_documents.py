@@ -10,9 +10,9 @@ import zlib
 import office_oxide
 import pytest
 
-from longline.extractors.documents_formats import Task
-from longline.extractors.documents_parsers import Parsers
-from longline.extractors.documents_text import _unwrapped, read
+from longline.extractors.documents.formats import Task
+from longline.extractors.documents.parsers import Parsers
+from longline.extractors.documents.text import _unwrapped, read
 from tests.server import Reply, links
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from longline.extractors.numbers import parse_number
+from longline.extractors.fields.numbers import parse_number
 
 
 @pytest.mark.parametrize(

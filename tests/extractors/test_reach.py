@@ -4,10 +4,11 @@ from longline.core.lease import Lease
 from longline.core.link import Link
 from longline.core.page import Page
 from longline.core.settings import Fetch, Politeness, Sheet
-from longline.extractors.fields import FieldsReader
-from longline.extractors.nodes import View
-from longline.extractors.page_rules import Field, PageRule
-from longline.extractors.reach import reach_of
+from longline.extractors.fields.nodes import View
+from longline.extractors.fields.options import Field
+from longline.extractors.fields.reader import FieldsReader
+from longline.extractors.rules.options import PageRule
+from longline.extractors.rules.reach import reach_of
 
 TAGS = ["div", "div", "span", "section", "b", "table", "tr", "td", "template"]
 

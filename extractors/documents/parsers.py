@@ -13,11 +13,11 @@ import sys
 
 import msgspec
 
-from longline.extractors.documents_formats import Reading, Task
+from longline.extractors.documents.formats import Reading, Task
 
 _MOST_PARSERS = 3  # for each worker, and started only as documents overlap
 _LENGTH = struct.Struct(">Q")
-_PARSER = "from longline.extractors.documents_parsers import serve; serve({})"
+_PARSER = "from longline.extractors.documents.parsers import serve; serve({})"
 # Native code aborts when it is refused memory.
 _DEATHS = {-signal.SIGPROF: "time", -signal.SIGABRT: "memory", -signal.SIGTRAP: "memory"}
 
@@ -80,7 +80,7 @@ def _framed(message: object) -> bytes:
 
 
 def serve(memory: int) -> None:
-    from longline.extractors.documents_text import read
+    from longline.extractors.documents.text import read
 
     os.nice(5)  # a worker that is kept waiting would take its hosts for slow
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -8,7 +8,7 @@ import unicodedata
 from typing import Literal
 
 from longline.core.response import DOCUMENT_START
-from longline.extractors.documents_formats import Reading, Task
+from longline.extractors.documents.formats import Reading, Task
 
 _Office = Literal["docx", "xlsx", "pptx", "doc", "xls", "ppt"]
 

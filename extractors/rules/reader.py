@@ -10,14 +10,14 @@ from longline.core.link import Link
 from longline.core.page import Page
 from longline.core.record import Record
 from longline.core.urls import origin_of
-from longline.extractors.attachments import folder_of
-from longline.extractors.fields import FieldsReader, Refusal, is_filled
-from longline.extractors.nodes import Element, Node, View, source_of, text_of
-from longline.extractors.page_rules import PageRule
-from longline.extractors.picking import Picker
-from longline.extractors.reach import reach_of
-from longline.extractors.requests import Follower, Requester
-from longline.extractors.rule_notes import ENTRY, FIELDS, NOTE, NOTICE, TURN, Note, Turn, carried_by, packed
+from longline.extractors.fields.nodes import Element, Node, View, source_of, text_of
+from longline.extractors.fields.picking import Picker
+from longline.extractors.fields.reader import FieldsReader, Refusal, is_filled
+from longline.extractors.rules.attachments import folder_of
+from longline.extractors.rules.notes import ENTRY, FIELDS, NOTE, NOTICE, TURN, Note, Turn, carried_by, packed
+from longline.extractors.rules.options import PageRule
+from longline.extractors.rules.reach import reach_of
+from longline.extractors.rules.requests import Follower, Requester
 
 if TYPE_CHECKING:
     from longline.extractors.article.listing import Entry

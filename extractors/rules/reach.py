@@ -12,8 +12,9 @@ from typing import Any
 import cssselect
 from cssselect import parser
 
-from longline.extractors.page_rules import Field, Follow, PageRule, Source
-from longline.extractors.selectors import is_xpath, with_plain_spaces
+from longline.extractors.fields.options import Field, Source
+from longline.extractors.fields.selectors import is_xpath, with_plain_spaces
+from longline.extractors.rules.options import Follow, PageRule
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
 _ANYWHERE = "*"

@@ -12,7 +12,7 @@ from longline.core.options import Zone
 from longline.core.response import Response
 from longline.core.urls import hostname_of, same_site
 from longline.extractors.links import Links
-from longline.extractors.rule_notes import packed
+from longline.extractors.rules.notes import packed
 from longline.extractors.sitemaps import Sitemaps
 
 if TYPE_CHECKING:

@@ -9,11 +9,11 @@ import turbohtml
 from longline.core.link import Link
 from longline.core.page import Page
 from longline.core.urls import Base
-from longline.extractors.fields import FieldsReader, Refusal
-from longline.extractors.nodes import Element, Node, View, href_of, text_of
-from longline.extractors.page_rules import Follow, Request
-from longline.extractors.picking import Picker
-from longline.extractors.templates import Values, placeholders
+from longline.extractors.fields.nodes import Element, Node, View, href_of, text_of
+from longline.extractors.fields.picking import Picker
+from longline.extractors.fields.reader import FieldsReader, Refusal
+from longline.extractors.fields.templates import Values, placeholders
+from longline.extractors.rules.options import Follow, Request
 
 
 class Requester:

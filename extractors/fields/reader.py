@@ -5,12 +5,12 @@ from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any, NamedTuple
 
 from longline.core.page import Page
-from longline.extractors.dates import in_zone, parse_date
-from longline.extractors.nodes import Element, Node, View, href_of, html_of, source_of, text_of, url_of
-from longline.extractors.numbers import parse_number
-from longline.extractors.page_rules import Field
-from longline.extractors.picking import Picker
-from longline.extractors.templates import Values
+from longline.extractors.fields.dates import in_zone, parse_date
+from longline.extractors.fields.nodes import Element, Node, View, href_of, html_of, source_of, text_of, url_of
+from longline.extractors.fields.numbers import parse_number
+from longline.extractors.fields.options import Field
+from longline.extractors.fields.picking import Picker
+from longline.extractors.fields.templates import Values
 
 _QUOTED = 200  # characters of a refused value that are kept
 

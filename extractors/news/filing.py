@@ -8,8 +8,8 @@ import msgspec
 from longline.core.contracts import Context, Processor
 from longline.core.options import Zone
 from longline.core.urls import hostname_of
-from longline.extractors.news_sources import LEAD, Sources
-from longline.extractors.rule_notes import unpacked
+from longline.extractors.news.sources import LEAD, Sources
+from longline.extractors.rules.notes import unpacked
 
 if TYPE_CHECKING:
     from longline.analysis.similarity import Terms

@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING
 from longline.core.contracts import Component, Context, Extractor
 from longline.core.options import Zone
 from longline.core.response import Response
-from longline.extractors.attachments import (
+from longline.extractors.links import forwarding
+from longline.extractors.rules.attachments import (
     SaveAttachments,
     describe_attachment,
     is_attachment,
     is_linked_page,
 )
-from longline.extractors.links import forwarding
-from longline.extractors.page_rules import PageRule
-from longline.extractors.rule_notes import Turn, carried_by
-from longline.extractors.rule_summary import ListAlarm, RuleSummary
+from longline.extractors.rules.notes import Turn, carried_by
+from longline.extractors.rules.options import PageRule
+from longline.extractors.rules.summary import ListAlarm, RuleSummary
+from longline.extractors.rules.turning import Turning
 from longline.extractors.sitemaps import Sitemaps
-from longline.extractors.turning import Turning
 
 if TYPE_CHECKING:
     from longline.core.page import Page
-    from longline.extractors.rule_reader import RuleReader
+    from longline.extractors.rules.reader import RuleReader
 
 
 class Pages(Extractor):
@@ -52,7 +52,7 @@ class Pages(Extractor):
         return [*own, *carried, *(["attachments"] if any(rule.attachments for rule in self.rules) else [])]
 
     def start(self, context: Context) -> None:
-        from longline.extractors.rule_reader import RuleReader
+        from longline.extractors.rules.reader import RuleReader
 
         self._readers = [RuleReader(rule, self.timezone) for rule in self.rules]
         self._selective = self.is_selective

@@ -8,9 +8,9 @@ import jmespath
 import parsel
 import regex
 
-from longline.extractors import selectors
-from longline.extractors.nodes import Element, Node, View, parse_json, source_of, text_of
-from longline.extractors.page_rules import Source
+from longline.extractors.fields import selectors
+from longline.extractors.fields.nodes import Element, Node, View, parse_json, source_of, text_of
+from longline.extractors.fields.options import Source
 
 _LOWER = "translate(@{}, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')"
 

@@ -7,11 +7,11 @@ from urllib.parse import unquote, urlsplit
 from longline.core.contracts import Context, Extractor
 from longline.core.options import Size, Timeout
 from longline.core.response import Response
-from longline.extractors.documents_formats import Reading, Task, format_of
+from longline.extractors.documents.formats import Reading, Task, format_of
 
 if TYPE_CHECKING:
     from longline.core.page import Page
-    from longline.extractors.documents_parsers import Parsers
+    from longline.extractors.documents.parsers import Parsers
 
 _SMALL_TEXT = 100_000  # bytes of plain text that are read sooner than they are handed to another process
 _TITLE_LENGTH = 200
@@ -70,11 +70,11 @@ class Documents(Extractor):
             format_of(response), settings.charset or response.charset, self.timeout, settings.max_size
         )
         if task.format == "text" and len(response.body) < _SMALL_TEXT:
-            from longline.extractors.documents_text import read
+            from longline.extractors.documents.text import read
 
             return read(task, response.body)
         if self._parsers is None:
-            from longline.extractors.documents_parsers import Parsers
+            from longline.extractors.documents.parsers import Parsers
 
             self._parsers = Parsers(self.max_memory)
         with page.keeping_own_time():

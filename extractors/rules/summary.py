@@ -7,7 +7,7 @@ from longline.core.lease import Errand, Lease, Outcome
 from longline.core.status import describe
 from longline.core.terminal import counted
 from longline.core.urls import host_of
-from longline.extractors.rule_notes import Note, Turn
+from longline.extractors.rules.notes import Note, Turn
 
 _SHOWN = 50  # sites for each rule, and alarms
 _pack = msgspec.msgpack.Encoder().encode

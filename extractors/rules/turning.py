@@ -15,7 +15,7 @@ from longline.core.contracts import Observer, Shelf
 from longline.core.lease import Errand, Lease, Outcome
 from longline.core.link import Link
 from longline.core.status import GONE
-from longline.extractors.rule_notes import TURN, Note, Turn
+from longline.extractors.rules.notes import TURN, Note, Turn
 
 _VISITED = b"v"  # + request key -> the last pass that fetched it
 _SETTLED = b"s"  # + series -> the last pass whose walk ended well

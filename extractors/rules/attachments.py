@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes
 from longline.core.contracts import Context, Writer
 from longline.core.folder import replace_file, sync_folder
 from longline.core.link import Link, fingerprint
-from longline.extractors.rule_notes import NOTICE
+from longline.extractors.rules.notes import NOTICE
 
 if TYPE_CHECKING:
     from longline.core.page import Page

@@ -15,8 +15,8 @@ from longline.core.lease import Errand, Lease, Outcome
 from longline.core.link import Link
 from longline.core.status import is_failure
 from longline.extractors.article.joining import DRAFT
-from longline.extractors.news_filing import FILING
-from longline.extractors.news_sources import KNOWN, LEAD, VISIT, Sources, split_marks
+from longline.extractors.news.filing import FILING
+from longline.extractors.news.sources import KNOWN, LEAD, VISIT, Sources, split_marks
 
 if TYPE_CHECKING:
     from longline.analysis.news_editor import Editor

@@ -1,114 +1,12 @@
 """The options under `pages:`. docs/vertical.md shows them in use."""
 
-import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from longline.core.options import Count, Options, Positive
 from longline.core.pattern import Pattern
 from longline.core.settings import HeaderText, header_name
 from longline.core.urls import spellings
-
-_HASH = "put a selector that starts with # in quotes"
-_STARTS = ("select", "css", "xpath", "meta", "jsonld", "value", "source")
-
-
-def _field_name(text: str) -> str:
-    from longline.core.record_xml import is_xml_name
-
-    if not is_xml_name(text):
-        raise ValueError(
-            "an XML name: letters in any script, digits, _, - and ., starting with a letter or _"
-        )
-    return text
-
-
-def _is_layout(text: str) -> bool:
-    directives = re.findall("%(.?)", text)
-    return "d" in directives and len(set(directives) & set("aAbBdfHImMpSyYz")) == len(directives)
-
-
-FieldName = Annotated[str, _field_name]
-
-
-class Source(Options):
-    """Where on a page something is."""
-
-    select: str = ""
-    """CSS; XPath if it starts with `/`, `./` or `(/`; JMESPath within a JSON item."""
-    css: str = ""
-    """A CSS selector, which may end in `::text` or `::attr(name)`."""
-    xpath: str = ""
-    json: str = ""
-    """JMESPath, on a JSON page or item, or on JSON text that the other keys pick out."""
-    jsonld: str = ""
-    """JMESPath, on each of the page's JSON-LD objects."""
-    meta: str = ""
-    """The name or property of a `<meta>` tag."""
-    source: Literal["url", "anchor"] | None = None
-    """The page's own URL, or the text of the link that led to it."""
-    value: str | None = None
-    """A constant."""
-    attr: str = ""
-    """Take this attribute of the selected element."""
-    regex: Pattern | None = None
-    """Take its first group from what is selected, or else from the page's source."""
-
-    @property
-    def picks(self) -> bool:
-        return any(self.given(key) for key in (*_STARTS, "json", "attr", "regex"))
-
-    def check(self) -> None:
-        from longline.extractors.picking import Picker
-
-        if len(starts := [key for key in _STARTS if self.given(key)]) > 1:
-            raise ValueError(f"give only one of {' and '.join(starts)}")
-        if self.json and (self.jsonld or self.given("value")):
-            raise ValueError(f"give only one of json and {starts[0]}")
-        try:
-            Picker(self)
-        except ValueError as error:
-            try:  # The rule checks again, once it is known whether this lies within JSON.
-                Picker(self, within_data=True)
-            except ValueError:
-                raise error from None
-
-
-class Field(Source):
-    """A named value in a record."""
-
-    select: str = ""
-    """CSS; XPath if it starts with `/`, `./` or `(/`; JMESPath within a JSON item."""
-    type: Literal["text", "number", "date", "datetime", "url", "html"] = "text"
-    """A value that does not fit is reported, and the field left empty."""
-    format: str = ""
-    """The layout of a date, for strptime, such as `%d/%m/%Y`."""
-    template: str = ""
-    """Build the value: `{}` is what was found, `{1}` a group of `regex`, `{id}` a JSON key."""
-    many: bool = False
-    """A list of every match, rather than the first."""
-    join: str | None = None
-    """One value of every match, with this between them."""
-    required: bool = False
-    """Drop an item that lacks it."""
-    default: str | None = None
-    """For when nothing is found."""
-    fields: dict[FieldName, "Field"] = {}
-    """Nested fields, looked for within what is selected."""
-
-    def check(self) -> None:
-        super().check()
-        if not (self.picks or self.fields):
-            raise ValueError(f"say where the value is, with css, xpath, json, regex, meta or value; {_HASH}")
-        if self.fields and (
-            clash := [key for key in ("type", "default", "join", "template") if self.given(key)]
-        ):
-            raise ValueError(f"{clash[0]} belongs on one of the nested fields")
-        if self.many and self.join is not None:
-            raise ValueError("give only one of many and join")
-        if self.format and self.type not in ("date", "datetime"):
-            raise ValueError("format needs `type: date` or `type: datetime`")
-        if self.format and not _is_layout(self.format):
-            raise ValueError("format must be a layout for strptime that has the day, such as %d/%m/%Y")
+from longline.extractors.fields.options import QUOTE_HASH, Field, FieldName, Source
 
 
 class Request(Source):
@@ -138,7 +36,7 @@ class Request(Source):
         if self.is_auto and (clash := [key for key in keys if self.given(key)]):
             raise ValueError(f"auto finds plain links by itself; to use {clash[0]}, give a selector")
         if not (self.picks or self.is_built):
-            raise ValueError(f"give a selector or a url; {_HASH}")
+            raise ValueError(f"give a selector or a url; {QUOTE_HASH}")
         if self.body is not None and (self.form is not None or self.submit):
             raise ValueError("a request has a form or a JSON body, not both")
 
@@ -206,11 +104,11 @@ class PageRule(Options):
         return self.match is None or any(self.match.search(spelling) for spelling in spellings(url))
 
     def check(self) -> None:
-        from longline.extractors.rule_reader import RuleReader
+        from longline.extractors.rules.reader import RuleReader
 
         for key in ("match", "follow", "next", "items", "attachments"):
             if self.given(key) and getattr(self, key) is None:
-                raise ValueError(f"{key} is empty; {_HASH}")
+                raise ValueError(f"{key} is empty; {QUOTE_HASH}")
         if any(each.is_auto for each in self.attachments or ()):
             raise ValueError("attachments cannot be auto; give a selector")
         if self.is_auto and self.next is None:
