@@ -22,6 +22,12 @@ class Options(TypedDict, total=False):
     fields: Sequence[str]
     group_by: str | None
     stats: Sequence[str]
+    site: str
+    type: str
+    category: str
+    since: str
+    until: str
+    facets: bool
 
 
 def search(
@@ -66,6 +72,6 @@ def search_many(
         if isinstance(outcome, QueryError):
             raise outcome
         answers.append(outcome)
-    for warning in dict.fromkeys(warning for results in answers for warning in results.warnings):
+    for warning in dict.fromkeys(warning for results in answers for warning in results.damage + results.warnings):
         _log.warning(warning)
     return answers

@@ -81,7 +81,7 @@ def search(arguments: tuple[str, ...], **flags: Any) -> None:
             errors.append(str(outcome))
         else:
             answers.append((plan.request, outcome))
-    warn(dict.fromkeys(warning for _, results in answers for warning in results.warnings))
+    warn(dict.fromkeys(warning for _, results in answers for warning in results.damage + results.warnings))
     with quiet_when_pipe_closes():
         if answers:
             _print(answers, flags)

@@ -110,7 +110,8 @@ def as_json(answers: Answers) -> Iterator[str]:
             document["groups"] = [
                 {"value": each.value, "count": each.count, **each.stats} for each in results.groups
             ]
-        yield _json(document | ({"warnings": results.warnings} if results.warnings else {}))
+        warnings = results.damage + results.warnings
+        yield _json(document | ({"warnings": warnings} if warnings else {}))
 
 
 def _json(value: object) -> str:

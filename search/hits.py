@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from longline.scanner.labels import labels_of, record_id
 from longline.scanner.query import Text
 from longline.scanner.request import Hit
 from longline.scanner.shares import Block
@@ -50,6 +51,8 @@ def _hit(record: Stored, place: Place, wanted: Wanted) -> Hit:
         *snippet(record.sections(), fields_text, in_body),
         highlights(title, in_title),
         fields,
+        *labels_of(record),
+        record_id(record),
         xml,
     )
 

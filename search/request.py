@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from longline.core.record import Record
 
 STATISTICS = ("sum", "min", "max", "avg")
+FACETS = ("site", "type", "category")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,17 @@ class Request:
     group_by: str | None = None
     stats: Sequence[str] = ()
     """Statistics of all the matching records, or of each group: `sum:price`, or `min`, `max` or `avg`."""
+    site: str = ""
+    """Only records on this host. This and the next four are values, never query syntax; "" is no filter."""
+    type: str = ""
+    """Only records of this content type, such as `application/pdf`."""
+    category: str = ""
+    since: str = ""
+    """Only records from this year, month or day on: by `published` if they have it, or else `fetched`."""
+    until: str = ""
+    """The last year, month or day, which is included."""
+    facets: bool = False
+    """Whether to count the matches by site, type and category."""
 
     def __post_init__(self) -> None:
         for name in ("sort", "fields", "stats"):
@@ -70,6 +82,13 @@ class Hit:
     title_highlights: list[tuple[int, int]]
     fields: dict[str, Any]
     """The fields that were asked for. One that this record lacks is None."""
+    site: str
+    type: str
+    category: str
+    date: str
+    """The day, in ISO form, on which it was published or else fetched."""
+    id: str
+    """Names this record to `Desk.record`. It holds only hexadecimal digits, and outlasts compaction."""
     xml: bytes = field(repr=False)
     """The record as it is stored."""
 
@@ -100,6 +119,12 @@ class Results:
     scanned: int
     """How many records there are."""
     warnings: list[str]
+    """About the query, and fit to show to whoever typed it."""
+    damage: list[str]
+    """The damaged records that were skipped. These name files, so they are for the operator alone."""
+    facets: dict[str, list[Group]]
+    """If asked for, the largest counts under `site`, `type` and `category`. Each leaves out its own filter,
+    so that it shows what choosing another value would give."""
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)

@@ -1,6 +1,7 @@
 """Answering any number of requests in one pass: sharing out the scan, and merging what comes back."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from longline.scanner.hits import Place, Wanted, read_hits
 from longline.scanner.pool import Forks, Pool
 from longline.scanner.query import fields_of
 from longline.scanner.ranking import Matches, Statistics
-from longline.scanner.request import Hit, Request, Results
+from longline.scanner.request import FACETS, Group, Hit, Request, Results
 from longline.scanner.shares import Block, cut
 from longline.scanner.syntax import parse
 from longline.scanner.tally import Answer, Plan, Scan
@@ -38,8 +39,9 @@ class Searcher:
         share_bytes: int = SHARE_BYTES,
         *,
         history: bool = False,
+        public: bool = False,
     ) -> None:
-        self._history = history
+        self._history, self._public = history, public
         self._folders = [os.fspath(folder) for folder in folders]
         self._pool, self._share_bytes = pool or Forks(), share_bytes
         self._splitter = Splitter.of_jobs(self._folders)
@@ -75,7 +77,7 @@ class Searcher:
         """The results, and the fields that were named but are in no record."""
         shares = cut(self._folders, self._share_bytes, history=self._history)
         blocks = [block for share in shares for block in share]
-        scan = Scan(plans)
+        scan = Scan(plans, self._public)
         numbers = {term: number for number, term in enumerate(scan.terms)}
         standing = Standing(self._folders)
         merges = [_Merge(plan, [numbers[term] for term in plan.terms], blocks, standing) for plan in plans]
@@ -118,9 +120,12 @@ class _Merge:
         self._total = self._kept = 0
         self._parts: list[Matches] = []
         self._groups = Groups(plan.request)
+        self._facets: dict[str, Counter[str]] = {name: Counter() for name in FACETS if plan.request.facets}
 
     def add(self, block: int, answer: Answer, whole: Statistics) -> None:
         self._total += answer.total
+        for name, counts in answer.facets.items():
+            self._facets[name].update(counts)
         if answer.groups:
             self._groups.merge(answer.groups)
         if answer.matches:
@@ -148,9 +153,12 @@ class _Merge:
         hits = [hit for hit in found if isinstance(hit, Hit)]
         lost = [warning for warning in found if isinstance(warning, str)]
         query, groups = self._plan.request.query, self._groups.finish()
-        return Results(
-            query, self._total - len(lost), hits, groups, scanned, list(dict.fromkeys(damage + lost))
-        )
+        facets = {
+            name: [Group(value, count, {}) for value, count in counts.most_common(50)]
+            for name, counts in self._facets.items()
+        }
+        damage = list(dict.fromkeys(damage + lost))
+        return Results(query, self._total - len(lost), hits, groups, scanned, [], damage, facets)
 
     def _ordered(self, whole: Statistics) -> tuple[Matches, Ints]:
         matches, plan = Matches.joined(self._parts), self._plan

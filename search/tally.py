@@ -10,6 +10,7 @@ import numpy as np
 from longline.scanner.census import Census, Ints, Mask
 from longline.scanner.evaluation import Evaluation
 from longline.scanner.groups import Groups
+from longline.scanner.labels import Filters, is_private
 from longline.scanner.query import Equals, Node, Question, Text, fields_of, ranking_terms, walk
 from longline.scanner.ranking import Matches
 from longline.scanner.request import Request
@@ -24,6 +25,7 @@ class Plan:
 
     def __init__(self, request: Request, tree: Node) -> None:
         self.request, self.tree = request, tree
+        self.filters = Filters(request)
         self.terms = ranking_terms(tree)
         self.phrases = [node.whole for node, wanted in walk(tree) if wanted and isinstance(node, Question)]
         self.needed = None if request.limit is None else request.limit and request.offset + request.limit
@@ -37,6 +39,7 @@ class Answer(NamedTuple):
     total: int
     matches: Matches | None
     groups: Groups | None
+    facets: dict[str, dict[str, int]] = {}
 
 
 @dataclass(slots=True)
@@ -55,8 +58,8 @@ class Tally:
 
 
 class Scan:
-    def __init__(self, plans: Sequence[Plan]) -> None:
-        self._plans = plans
+    def __init__(self, plans: Sequence[Plan], public: bool) -> None:
+        self._plans, self._public = plans, public
         nodes = (node for plan in plans for node, _ in walk(plan.tree))
         self._vocabulary = Vocabulary(
             dict.fromkeys(node for node in nodes if isinstance(node, Text | Equals))
@@ -74,15 +77,18 @@ class Scan:
             evaluation = Evaluation(census)
             having = np.array([len(evaluation.postings(term)[0]) for term in self.terms], np.int64)
             everything = np.ones(len(census), bool)
+            if self._public:
+                everything[:] = census.read(np.arange(len(census)), lambda each: not is_private(each), False)
             answers = {}
             for number, plan in enumerate(self._plans):
                 matching = evaluation.matches(plan.tree, everything)
                 if matching.any():
-                    answers[number] = _answer(plan, evaluation, matching)
+                    facets = plan.filters.apply(census, matching)
+                    answers[number] = _answer(plan, evaluation, matching)._replace(facets=facets)
             fields = {name for name in self.fields if any(occurs(name, data, *each) for each in ranges)}
             size = sum(end - start for start, end in ranges)
             damage = [block.damage(census.starts[record]) for record in sorted(census.damaged)]
-            return Tally(len(census), size, having, answers, fields, damage)
+            return Tally(int(everything.sum()), size, having, answers, fields, damage)
 
 
 def _answer(plan: Plan, evaluation: Evaluation, matching: Mask) -> Answer:

@@ -90,7 +90,7 @@ def test_text_that_is_not_utf8_is_reported_when_it_is_read(store, cli):
     folder = store(SOUND.replace(b"and", b"\xff\xfe\xfd"), page("b", "moth"))
     assert cli("grep", "moth", folder).lines == ["http://site.test/b:moth"]
     results = longline.search("moth", folder)
-    assert (results.total, len(results.hits), len(results.warnings)) == (1, 1, 1)
+    assert (results.total, len(results.hits), len(results.damage)) == (1, 1, 1)
 
 
 def test_a_file_that_has_lost_its_end_is_an_error(store, cli):
