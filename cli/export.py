@@ -56,7 +56,7 @@ def export(
     """
     from longline.core.contracts import AppendingWriter
     from longline.writers.exporting import Export
-    from longline.writers.sql import SqlWriter
+    from longline.writers.sql.writer import SqlWriter
 
     folder = JobFolder(directory)
     records = Export(folder, lambda message: warn([message]), history=history)

@@ -26,7 +26,7 @@ from longline.engine.outputs import FILE_SIZE
 from longline.frontier.database import Database, Space
 from longline.frontier.table import Table
 from longline.queue_policies.by_depth import BreadthFirst
-from longline.writers import sql_compaction
+from longline.writers.sql import progress as sql_compaction
 
 _COUNT = Space.META + b"compactions"
 _DRAFT = ".compacting"

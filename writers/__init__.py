@@ -11,9 +11,9 @@ def longline_components() -> list[Offer]:
         xml="xml_store:XmlWriter",
         jsonl="json_lines:JsonLinesWriter",
         csv="spreadsheet:CsvWriter",
-        sql="sql:SqlWriter",
-        warc="warc:WarcWriter",
+        sql="sql.writer:SqlWriter",
+        warc="warc.writer:WarcWriter",
         markdown="markdown:MarkdownWriter",
         mirror="mirror:MirrorWriter",
     )
-    return [*writers, *offers("transport", __name__, warc="replay:Replay")]
+    return [*writers, *offers("transport", __name__, warc="warc.replay:Replay")]

@@ -15,7 +15,7 @@ from longline.core.record import Record
 from longline.writers import markdown
 from longline.writers.columns import page_identity
 from longline.writers.file_tree import FileTree
-from longline.writers.sql import SqlWriter
+from longline.writers.sql.writer import SqlWriter
 
 
 class Export:
@@ -42,7 +42,7 @@ class Export:
             tree.close()
 
     def to_database(self, writer: SqlWriter) -> list[Remark]:
-        from longline.writers.sql_feed import Feed
+        from longline.writers.sql.feed import Feed
 
         writer.expect(self._field_names())
         feed = Feed(writer, self._folder, remember=False)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from longline.writers.sql import database_url
+from longline.writers.sql.writer import database_url
 
 
 class Database:

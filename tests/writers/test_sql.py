@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from longline import JobError
-from longline.writers.sql import database_url
+from longline.writers.sql.writer import database_url
 from tests.crawls import command, wait_until
 from tests.server import links
 from tests.writers.databases import Sqlite

@@ -6,8 +6,8 @@ import httpx
 import msgspec
 
 from longline.core.decoding import decode
-from longline.writers.replay import CAPTURE
-from longline.writers.warc_index import Archive
+from longline.writers.warc.index import Archive
+from longline.writers.warc.replay import CAPTURE
 
 _CRAWL_DELAY = re.compile(rb"(?i)(crawl[- ]?delay\s*:)[^\r\n]*")
 

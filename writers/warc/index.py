@@ -10,7 +10,7 @@ from typing import NamedTuple
 from longline.core.link import fingerprint
 from longline.core.response import RawHeaders
 from longline.core.urls import typed_url
-from longline.writers.warc_format import CIRCUMSTANCES, Stored, read_records, split_head
+from longline.writers.warc.format import CIRCUMSTANCES, Stored, read_records, split_head
 
 _LONGEST_REQUEST = 1 << 20
 _STATUS = re.compile(rb"HTTP/\S+ +(\d{3})")

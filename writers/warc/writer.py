@@ -13,7 +13,7 @@ from longline.core.lease import Lease, Outcome
 from longline.core.options import parse_integer
 from longline.core.response import RawHeaders, Response
 from longline.writers.json_lines import to_json
-from longline.writers.warc_format import CIRCUMSTANCES, digest, join_head, pack, record_id
+from longline.writers.warc.format import CIRCUMSTANCES, digest, join_head, pack, record_id
 
 if TYPE_CHECKING:
     from longline.core.page import Page

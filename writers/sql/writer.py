@@ -1,6 +1,6 @@
 """The `sql` writer: its options, and the coordinator's hold on the process that feeds the database.
 
-Rows are made from committed XML records, by a process of their own (see sql_feed). So a slow or absent
+Rows are made from committed XML records, by a process of their own (see feed). So a slow or absent
 database never holds up the crawl, and a row is never written for a page that a crash will take back.
 """
 
@@ -105,7 +105,7 @@ class Feeder(Observer):
 
     def open(self, shelf: Shelf) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "longline.writers.sql_feed"],
+            [sys.executable, "-P", "-m", "longline.writers.sql.feed"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # out of reach of Ctrl-C, after which it still has rows to send

@@ -8,7 +8,7 @@ import msgspec
 
 from longline.core.contracts import Component, Processor, Transport
 from longline.core.response import Truncation
-from longline.writers.warc_index import Archive
+from longline.writers.warc.index import Archive
 
 if TYPE_CHECKING:
     import httpx
@@ -33,7 +33,9 @@ class Replay(Transport):
         return [AsCaptured()]
 
     def connect(self) -> "httpx.AsyncBaseTransport":
-        from longline.writers.replay_transport import ReplayTransport  # only workers pay for importing httpx
+        from longline.writers.warc.replay_transport import (
+            ReplayTransport,  # only workers pay for importing httpx
+        )
 
         return ReplayTransport(self._archive)
 

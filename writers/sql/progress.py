@@ -10,7 +10,7 @@ from longline.core.folder import JobFolder, Span, replace_file
 from longline.core.store import STORE
 
 if TYPE_CHECKING:
-    from longline.writers.sql_feed import Progress
+    from longline.writers.sql.feed import Progress
 
 _PROGRESS = "sql/progress.json"
 
@@ -49,7 +49,7 @@ def follow(
 def _progress(folder: JobFolder) -> "Progress | None":
     if not (folder.path / _PROGRESS).exists():
         return None
-    from longline.writers.sql_feed import Progress  # and with it SQLAlchemy
+    from longline.writers.sql.feed import Progress  # and with it SQLAlchemy
 
     return msgspec.json.decode((folder.path / _PROGRESS).read_bytes(), type=Progress)
 

@@ -27,8 +27,8 @@ from longline.core.folder import JobFolder, Span, replace_file
 from longline.core.record import Record
 from longline.core.terminal import printable
 from longline.writers.json_lines import to_json
-from longline.writers.sql import SqlWriter
-from longline.writers.sql_table import Key, Table
+from longline.writers.sql.table import Key, Table
+from longline.writers.sql.writer import SqlWriter
 
 _ROWS, _BYTES = 500, 4 << 20  # the most in one transaction
 _POLL_SECONDS = 0.1
@@ -261,7 +261,7 @@ def _batches(records: Iterable[Placed]) -> Iterator[list[Placed]]:
 
 
 def _serve() -> None:
-    """The other end of sql.Feeder."""
+    """The other end of writer.Feeder."""
 
     def answer(remarks: list[Remark]) -> None:
         pickle.dump(remarks, sys.stdout.buffer)

@@ -17,8 +17,8 @@ from longline.core.errors import JobError, suggest
 from longline.core.record import Record
 from longline.writers.columns import OWN, PAGE, default_columns, is_known, page_identity, value_of
 from longline.writers.json_lines import to_json
-from longline.writers.sql import SqlWriter
-from longline.writers.sql_values import Kind, fitted, kind_held, kind_of, widest
+from longline.writers.sql.values import Kind, fitted, kind_held, kind_of, widest
+from longline.writers.sql.writer import SqlWriter
 
 KEY = "record_key"  # a hash, since no database indexes text of any length
 _LONGEST_NAME = 63  # bytes. PostgreSQL cuts a longer name short.

@@ -1,0 +1,1 @@
+"""Rows in SQLite, MySQL, MariaDB or PostgreSQL, made from the committed records."""

@@ -1,0 +1,1 @@
+"""WARC files: writing them, and crawling from them."""
