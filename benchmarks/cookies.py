@@ -16,7 +16,7 @@ from longline.core.page import Page
 from longline.core.seeds import SeedRoots
 from longline.frontier.database import Database, KeyRange
 from longline.jobs.loading import load
-from longline.processors.cookies import KeepCookies, SendCookies, SharedJar
+from longline.processors.cookies.shared import KeepCookies, SendCookies, SharedJar
 
 REQUESTS = 10_000
 

@@ -35,9 +35,8 @@ class Directives(Extractor):
                     said.append((meta.attr("content") or "").lower())
         if not said:
             return
-        words = re.split(
-            r"[\s,;]+", re.sub(r":\s*", ":", ",".join(said))
-        )  # "max-image-preview: none" is one word
+        # "max-image-preview: none" is one word.
+        words = re.split(r"[\s,;]+", re.sub(r":\s*", ":", ",".join(said)))
         if "noindex" in words or "none" in words:
             page.save = False
             page.annotations.append("noindex")

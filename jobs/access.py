@@ -2,7 +2,7 @@
 
 from longline.core.contracts import Component
 from longline.jobs.job import Job
-from longline.processors.cookies import KeepCookies, SendCookies, SharedJar
+from longline.processors.cookies.shared import KeepCookies, SendCookies, SharedJar
 from longline.processors.request_headers import is_harmless
 
 
@@ -13,15 +13,15 @@ def access_components(job: Job) -> list[Component]:
     components: list[Component] = []
     checks: list[Component] = []
     if has_login := any(each.login for each in settings):
-        from longline.processors.login import CheckLogin, LogIn
-        from longline.processors.login_state import Logins, Logout
+        from longline.processors.login.state import Logins, Logout
+        from longline.processors.login.steps import CheckLogin, LogIn
 
         components += [log_in := LogIn(), Logins(), Logout()]
         checks.append(CheckLogin(log_in))
     if any(each.cookies for each in settings):
         imported = []
         for file in files:
-            from longline.processors.cookie_file import read_cookie_file
+            from longline.processors.cookies.file import read_cookie_file
 
             imported += read_cookie_file(file)
         components += [SendCookies(), KeepCookies(), SharedJar(imported)]
@@ -31,7 +31,7 @@ def access_components(job: Job) -> list[Component]:
         components += [sender := SendCredentials(), AnswerChallenge(sender)]
     components += checks
     if renders := [each.render for each in settings if each.render]:
-        from longline.processors.render import RenderPage, find_browser
+        from longline.processors.browser.step import RenderPage, find_browser
 
         for render in renders:
             find_browser(render)

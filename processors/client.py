@@ -1,20 +1,22 @@
 """Makes the further requests that a page may need, with its cookies and credentials."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping
 
 from longline.core.contracts import Context
 from longline.core.link import Link
 from longline.core.page import Page
 from longline.core.response import Response
-from longline.core.status import REDIRECTS
-from longline.core.urls import Base, escape_bytes, origin_of
-from longline.processors.cookies import PageJar
+from longline.core.urls import origin_of
+from longline.processors.cookies.shared import PageJar
 from longline.processors.fetcher import Fetched, Fetcher
 from longline.processors.keyring import Keyring
+from longline.processors.response import redirect_target
 from longline.processors.robots import crawl_delay
 
 _CHALLENGES = 2  # a second one may say that the nonce has gone stale
+_STALE = re.compile(rb'stale="?true', re.IGNORECASE)
 
 
 class Client:
@@ -42,12 +44,9 @@ class Client:
             fetched = await self._fetcher.fetch(link, sheet, added, is_wanted)
             if sheet.fetch.cookies:
                 jar.receive(link.url, fetched.response)
-            is_stale = b"stale=true" in fetched.response.header(b"www-authenticate").lower().replace(
-                b'"', b""
-            )
             if not self.keyring.learn(link, sheet, fetched.response, authorization):
                 break
-            if authorization and not is_stale:
+            if authorization and not _STALE.search(fetched.response.header(b"www-authenticate")):
                 break
         return fetched
 
@@ -62,12 +61,7 @@ class Client:
 
 def redirected(link: Link, response: Response) -> Link | None:
     """The request to which a response redirects, if any. A body or header stays with its origin."""
-    location = escape_bytes(response.header(b"location").strip()) if response.status in REDIRECTS else ""
-    try:
-        url = Base(link.url).resolve(location) if location else None
-    except ValueError:
-        return None
-    if url is None:
+    if (url := redirect_target(link.url, response)) is None:
         return None
     onward = Link(url, link.hop, via=link.via, seed=link.seed)
     if response.status in (307, 308) and origin_of(url) == origin_of(link.url):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from longline.core.contracts import Processor
 from longline.core.lease import Errand
 from longline.core.link import Hop
+from longline.core.response import Response
 from longline.core.status import REDIRECTS, Status, is_network_failure
 from longline.core.urls import Base, escape_bytes, origin_of
 from longline.processors.robots import read_robots
@@ -33,7 +34,7 @@ class JudgeResponse(Processor):
             page.end("probe")
             return
         if status in REDIRECTS:
-            redirect(page)
+            _follow_redirect(page)
         if page.lease.errand is Errand.ROBOTS:
             read_robots(page)
         elif 200 <= status < 300:
@@ -57,14 +58,22 @@ def is_passing(status: int) -> bool:
     )
 
 
-def redirect(page: "Page") -> None:
-    location = escape_bytes(page.response.header(b"location").strip())
+def redirect_target(url: str, response: Response) -> str | None:
+    """Where the response to a request for this URL redirects, if that is anywhere we could go."""
+    location = _location(response) if response.status in REDIRECTS else ""
     try:
-        target = Base(page.url).resolve(location) if location else None
+        return Base(url).resolve(location) if location else None
     except ValueError:
-        target = None
-    if target is None:
-        shown = re.sub(r"//[^/]*@", "//", location) or "nowhere"
+        return None
+
+
+def _location(response: Response) -> str:
+    return escape_bytes(response.header(b"location").strip())
+
+
+def _follow_redirect(page: "Page") -> None:
+    if (target := redirect_target(page.url, page.response)) is None:
+        shown = re.sub(r"//[^/]*@", "//", _location(page.response)) or "nowhere"
         page.fail(Status.BAD_URL, f"bad redirect: {page.status} to {shown}")
         return
     source = page.link

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from longline.core.errors import JobError
-from longline.processors.cookie_file import read_cookie_file
-from longline.processors.cookie_jar import added, cookie_header, cookies_for, parse_cookie
+from longline.processors.cookies.file import read_cookie_file
+from longline.processors.cookies.jar import added, cookie_header, cookies_for, parse_cookie
 from tests.server import Reply, links, redirect
 
 NOW = 1_800_000_000.0

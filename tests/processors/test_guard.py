@@ -8,7 +8,7 @@ from longline.core.settings import Fetch
 from longline.core.status import Status
 from longline.core.urls import Base, hostname_of
 from longline.processors import exchange
-from longline.processors.curl_transport import CurlTransport
+from longline.processors.curl.transport import CurlTransport
 from longline.processors.guard import is_private, is_private_host
 from tests.server import links, redirect
 

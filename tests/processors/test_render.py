@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from longline.core.errors import JobError
-from longline.processors.snapshots import Snapshot, Snapshots
+from longline.processors.browser.snapshots import Snapshot, Snapshots
 from tests.server import Reply, links, redirect
 
 

@@ -18,7 +18,14 @@ from longline.core.lease import Lease, Outcome
 from longline.core.link import Link
 from longline.core.response import Response
 from longline.core.urls import hostname_of, registrable_domain, same_site
-from longline.processors.cookie_jar import Cookie, added, cookie_header, cookies_for, domains_of, parse_cookie
+from longline.processors.cookies.jar import (
+    Cookie,
+    added,
+    cookie_header,
+    cookies_for,
+    domains_of,
+    parse_cookie,
+)
 
 if TYPE_CHECKING:
     from longline.core.page import Page

@@ -12,7 +12,7 @@ import pycurl
 from longline.core.response import RawHeaders
 from longline.core.settings import DIRECT, Fetch
 from longline.processors import exchange
-from longline.processors.curl_options import (
+from longline.processors.curl.options import (
     PROXY_VARIABLES,
     configure,
     failure,
@@ -147,9 +147,8 @@ class CurlTransport(httpx.AsyncBaseTransport):
         except pycurl.error as problem:
             stopped = problem.args[0] in (pycurl.E_WRITE_ERROR, pycurl.E_COULDNT_CONNECT)
             error = (handle.stopped_by if stopped else None) or failure(*problem.args)
-        if isinstance(
-            error, exchange.NameNotFoundError
-        ):  # the failure is cached too, but a retry must ask again
+        if isinstance(error, exchange.NameNotFoundError):
+            # The failure is cached too, but a retry must ask again.
             caches.expires = min(caches.expires, caches.made + _LEAST_CACHE_SECONDS)
         if error and not handle.has_response():
             raise error

@@ -11,10 +11,10 @@ from longline.core.page import Page
 from longline.core.settings import Render
 from longline.core.status import Status
 from longline.core.urls import python_codec
-from longline.processors.browser_loads import Loader, Loads
-from longline.processors.browser_tab import Tab
-from longline.processors.browser_windows import MOST_WINDOWS, Windows, cause_of
-from longline.processors.snapshots import READ_SNAPSHOT, Snapshot, Snapshots
+from longline.processors.browser.loads import Loader, Loads
+from longline.processors.browser.snapshots import READ_SNAPSHOT, Snapshot, Snapshots
+from longline.processors.browser.tab import Tab
+from longline.processors.browser.windows import MOST_WINDOWS, Windows, cause_of
 
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 0.5  # with no request and no change, after which a page counts as finished
@@ -88,9 +88,8 @@ class _Visit:
         for _ in range(render.times if render.click or render.scroll else 0):
             if self._snapshots.size > settings.max_size:
                 break
-            deadline.reschedule(
-                asyncio.get_running_loop().time() + settings.timeout
-            )  # each is a further page
+            # Each turn is a further page.
+            deadline.reschedule(asyncio.get_running_loop().time() + settings.timeout)
             if not await self._turn():
                 break
             await self._settle()

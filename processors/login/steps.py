@@ -10,9 +10,9 @@ from longline.core.page import Page
 from longline.core.response import Response
 from longline.core.settings import Login
 from longline.core.status import describe
-from longline.processors import cookies
-from longline.processors.login_form import Door, LoginError, LoginPage, Sign
-from longline.processors.login_state import NOTE, News, Session, Task
+from longline.processors.cookies import shared as cookies
+from longline.processors.login.form import Door, LoginError, LoginPage, Sign
+from longline.processors.login.state import NOTE, News, Session, Task
 from longline.processors.response import is_passing
 
 _WAIT_SECONDS = 0.2  # in the page's slot, so that the whole queue is not run through meanwhile

@@ -42,7 +42,7 @@ class RenderPage(Processor):
     holds_slot = True
 
     def start(self, context: Context) -> None:
-        from longline.processors.browser import Browser  # only workers pay for importing Playwright
+        from longline.processors.browser.visit import Browser  # only workers pay for importing Playwright
 
         self._browser = Browser(context)
 

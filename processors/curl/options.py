@@ -14,13 +14,8 @@ import pycurl
 from longline.core.settings import DIRECT, Fetch
 from longline.processors import exchange
 
-PROXY_VARIABLES = (
-    "http_proxy",
-    "https_proxy",
-    "HTTPS_PROXY",
-    "all_proxy",
-    "ALL_PROXY",
-)  # those that curl reads
+# Those that curl reads.
+PROXY_VARIABLES = ("http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
 _CONNECT_SECONDS = 20
 _E_TOO_LARGE = 100
 _E_PROXY = 97  # a failed SOCKS handshake; pycurl has no name for it

@@ -13,8 +13,8 @@ from longline.core.lease import Errand, Lease, Outcome
 from longline.core.link import Link
 from longline.core.settings import Login, Sheet
 from longline.core.urls import same_site
-from longline.processors import cookies
-from longline.processors.login_form import Door
+from longline.processors.cookies import shared as cookies
+from longline.processors.login.form import Door
 
 NOTE = "login"
 _MOST_FRUITLESS = 3

@@ -14,6 +14,6 @@ class Curl(Transport):
     name = "curl"
 
     def connect(self) -> "httpx.AsyncBaseTransport":
-        from longline.processors.curl_transport import CurlTransport  # only workers pay for the import
+        from longline.processors.curl.transport import CurlTransport  # only workers pay for the import
 
         return CurlTransport()

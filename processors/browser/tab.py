@@ -10,9 +10,9 @@ from longline.core.link import Hop, Link
 from longline.core.page import Page
 from longline.core.response import Response
 from longline.core.urls import Base, origin_of
-from longline.processors.browser_loads import Loads
-from longline.processors.cookie_jar import Cookie
-from longline.processors.cookies import PageJar
+from longline.processors.browser.loads import Loads
+from longline.processors.cookies.jar import Cookie
+from longline.processors.cookies.shared import PageJar
 
 _STATIC = ("script", "stylesheet")
 _LOADED = (*_STATIC, "document", "xhr", "fetch")  # pictures, media and fonts hold no text or links

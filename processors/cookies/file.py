@@ -7,7 +7,7 @@ from pathlib import Path
 from longline.core.errors import JobError
 from longline.core.text_files import read_lines
 from longline.core.urls import hostname_of, typed_url
-from longline.processors.cookie_jar import Cookie
+from longline.processors.cookies.jar import Cookie
 
 _HTTP_ONLY = "#HttpOnly_"
 

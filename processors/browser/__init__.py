@@ -1,0 +1,1 @@
+"""Pages that need JavaScript: Chromium runs them, and the crawl's own fetcher makes every request."""

@@ -1,0 +1,1 @@
+"""Cookies: the rules for them, the jar that all workers share, and cookies.txt."""

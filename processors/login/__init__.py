@@ -1,0 +1,1 @@
+"""Logging in through a form, and again whenever the login lapses."""
