@@ -23,6 +23,7 @@ def longline_components() -> list[Offer]:
         grep="grep:grep",
         search="search:search",
         news="news:news",
+        serve="serve:serve",
         export="export:export",
         compact="compact:compact",
         schema="schema:schema",

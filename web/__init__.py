@@ -1,0 +1,16 @@
+"""The site that `longline serve` runs: search and news for visitors, and a console for the operator.
+
+`app.create_app(settings)` puts the parts together, and `server.run` serves it.
+
+    settings      what the operator chose; a route asks for it with a parameter of type `Served`
+    safety        what holds for every request: known Host, bounded size, a strict content policy
+    guard         `operator_only`, the dependency that every router of the console carries
+    problems      any error as a page or, under /api, as JSON. Only the operator is shown the server's paths
+    pages         `render(request, template, **values)`, and the functions that templates may call
+    language      English or Chinese. English text is the key into translations/*.zh.toml
+
+Each feature is a module with a router, listed in `app`. Its templates extend base.html, and take their colours
+and sizes from the tokens at the top of static/site.css. The content policy admits no inline script or style and
+nothing from other hosts. Crawled text is escaped by the templates, and a crawled URL becomes a link only through
+the `outward` macro. Write addresses as `path("/news", page=2)`, since the site may be served under a prefix.
+"""

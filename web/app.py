@@ -1,0 +1,33 @@
+"""Putting the parts together."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from longline.web import guard
+from longline.web.problems import Problem, answer_problems
+from longline.web.safety import MOST_BODY_BYTES, Safety
+from longline.web.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    app = FastAPI(
+        title="Longline",
+        version=version("longline"),
+        root_path=settings.prefix,
+        docs_url=None,  # both documentation pages load scripts from other hosts
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        max_body_size=MOST_BODY_BYTES,
+        responses={"4XX": {"model": Problem}},
+    )
+    app.state.settings = settings
+    app.state.has_news = lambda: False
+    app.add_middleware(Safety, hosts=settings.hosts)
+    answer_problems(app)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.include_router(guard.router)
+    # The console's routers go here, each with dependencies=[guard.operator_only]. Its front page is guard.CONSOLE.
+    return app

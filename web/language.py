@@ -1,0 +1,54 @@
+"""The visitor's language, and our words in it."""
+
+import contextlib
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from fastapi import Request
+
+COOKIE = "longline-language"
+
+
+@dataclass(frozen=True, slots=True)
+class Language:
+    code: str
+    tag: str
+    """For the `lang` attribute, by which a browser chooses its fonts."""
+    name: str
+    phrases: dict[str, str]
+
+    def say(self, english: str, /, **values: object) -> str:
+        """`_("Page {number}", number=2)` in a template. The result is text, and is escaped like any other."""
+        phrase = self.phrases.get(english, english)
+        return phrase.format(**values) if values else phrase
+
+    def count(self, one: str, many: str, n: int, /, **values: object) -> str:
+        """`_n("{n} page", "{n} pages", 1200)` in a template. Only `many` is translated."""
+        return self.say(one if n == 1 and many not in self.phrases else many, n=f"{n:,}", **values)
+
+
+def _phrases(code: str) -> dict[str, str]:
+    files = sorted(Path(__file__).with_name("translations").glob(f"*.{code}.toml"))
+    return {key: text for file in files for key, text in tomllib.loads(file.read_text("utf-8")).items()}
+
+
+LANGUAGES = {
+    "en": Language("en", "en", "English", {}),
+    "zh": Language("zh", "zh-Hans", "中文", _phrases("zh")),
+}
+
+
+def language_of(request: Request) -> Language:
+    """By the switch, then by the switch's last use, then by the browser's preference."""
+    wishes = [request.query_params.get("lang"), request.cookies.get(COOKIE), *_accepted(request)]
+    return next((LANGUAGES[code] for code in wishes if code in LANGUAGES), LANGUAGES["en"])
+
+
+def _accepted(request: Request) -> list[str]:
+    weighted = []
+    for entry in request.headers.get("accept-language", "").lower().replace(" ", "").split(","):
+        tag, _, weight = entry.partition(";q=")
+        with contextlib.suppress(ValueError):
+            weighted.append((float(weight or 1), tag.partition("-")[0]))
+    return [code for weight, code in sorted(weighted, key=lambda pair: -pair[0]) if weight > 0]

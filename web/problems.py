@@ -1,0 +1,55 @@
+"""Errors as answers: a page for a browser, `{"error": ...}` for a program."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from longline.core.errors import FolderError, LonglineError, QueryError
+from longline.core.terminal import printable
+from longline.web.pages import render, wants_json
+from longline.web.safety import HEADERS
+
+log = logging.getLogger("longline.web")
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    error: str
+
+
+def answer_problems(app: FastAPI) -> None:
+    for kind in (HTTPException, RequestValidationError, LonglineError, OSError, Exception):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    status, message, headers = _explain(request, error)
+    if status < 400:
+        response = Response(status_code=status)
+    elif wants_json(request):
+        response = JSONResponse({"error": message}, status)
+    else:
+        response = render(request, "problem.html", status, status=status, message=message)
+    response.headers.update({**HEADERS, **headers})  # a crash is answered outside all middleware
+    return response
+
+
+def _explain(request: Request, error: Exception) -> tuple[int, str, Mapping[str, str]]:
+    match error:
+        case HTTPException():
+            return error.status_code, error.detail, error.headers or {}
+        case RequestValidationError():
+            return 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:5]), {}
+        case QueryError():
+            return 400, str(error), {}
+        case LonglineError() | OSError() if getattr(request.state, "operator", False):
+            return 409 if isinstance(error, FolderError | OSError) else 400, str(error), {}
+        case LonglineError() | OSError():  # these name the server's files
+            log.error("%s", printable(str(error)))
+            return 503, "The stored pages cannot be read just now. The server's log says why.", {}
+    return 500, "Something went wrong on our side. The server's log says what.", {}

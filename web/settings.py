@@ -1,0 +1,48 @@
+"""What the operator chose when starting the server."""
+
+import secrets
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(24)
+
+
+@dataclass(frozen=True)
+class Settings:
+    folders: tuple[Path, ...]
+    title: str = ""
+    hosts: tuple[str, ...] = ()
+    """Names by which the server may be reached besides its address, in lower case. `*` is a wildcard."""
+    prefix: str = ""
+    """Empty, or a path such as `/search`."""
+    show_private: bool = False
+    """Whether visitors see the pages that were crawled with credentials."""
+    token: str = field(default_factory=new_secret, repr=False)
+    session: str = field(default_factory=new_secret, repr=False)
+    """What a browser holds in place of the token. It dies with the server, though the token may be fixed."""
+
+    @cached_property
+    def jobs(self) -> dict[str, Path]:
+        """Each folder by a name of its own, so that a request chooses among them and never gives a path."""
+        named: dict[str, Path] = {}
+        for folder in self.folders:
+            name, copies = folder.name, 1
+            while name in named:
+                copies += 1
+                name = f"{folder.name}-{copies}"
+            named[name] = folder
+        return named
+
+
+async def _settings(request: Request) -> Settings:
+    settings: Settings = request.app.state.settings
+    return settings
+
+
+Served = Annotated[Settings, Depends(_settings)]
