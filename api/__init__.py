@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from longline.core.contracts import Canonicaliser as Canonicaliser
     from longline.core.contracts import Context as Context
     from longline.core.contracts import Extractor as Extractor
+    from longline.core.contracts import Fill as Fill
     from longline.core.contracts import Observer as Observer
     from longline.core.contracts import Order as Order
     from longline.core.contracts import Processor as Processor
@@ -54,7 +55,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "core.contracts": "AppendingWriter Canonicaliser Context Extractor Observer Order Processor QueuePolicy "
-    "Remark Rule Schedule Shelf Transport Verdict Writer",
+    "Fill Remark Rule Schedule Shelf Transport Verdict Writer",
     "core.lease": "Lease Outcome",
     "core.link": "Hop Link",
     "core.options": "Duration Options Size",

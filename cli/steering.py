@@ -28,15 +28,17 @@ def status(directory: str, as_json: bool) -> None:
     """
     import msgspec
 
-    from longline.cli.summary import closing_lines, progress_line, waiting_lines
-    from longline.engine.status import Phase, read_status
+    from longline.cli.summary import closing_lines, fill_lines, host_lines, progress_line, waiting_lines
+    from longline.engine.status import UNDER_WAY, Phase, read_status
 
     summary = read_status(JobFolder(directory))
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(summary)))
-    elif summary.phase in (Phase.RUNNING, Phase.PAUSED):
+    elif summary.phase in UNDER_WAY:
         click.echo(printable(f"{summary.name} is {summary.phase} (pass {summary.pass_number})"))
-        click.echo("\n".join(f"  {line}" for line in [progress_line(summary), *waiting_lines(summary)]))
+        advice = waiting_lines(summary) if summary.phase is Phase.PAUSED else []
+        parts = [[progress_line(summary), *advice], host_lines(summary), fill_lines(summary)]
+        click.echo("\n\n".join("\n".join(f"  {line}" for line in part) for part in parts if part))
     else:
         click.echo("\n".join(closing_lines(summary)))
 

@@ -4,7 +4,25 @@ import shlex
 import time
 
 from longline.core.terminal import counted, printable
-from longline.engine.status import Phase, Summary
+from longline.engine.status import HostStanding, Phase, Summary
+from longline.frontier.holds import Hold
+
+_HOLDS = {
+    Hold.DOWN: "it does not answer",
+    Hold.BACK_OFF: "backing off",
+    Hold.ROBOTS: "its robots.txt is being fetched",
+    Hold.QUOTA: "it has had its share of this pass",
+    Hold.RETRIES: "failed pages are to be tried again",
+    Hold.CRAWL_DELAY: "Crawl-delay in robots.txt",
+    Hold.DELAY: "the delay between requests",
+    Hold.CONNECTIONS: "all its connections are in use",
+    Hold.QUEUE: "its queue has a URL in flight",
+    Hold.SLOTS: "waiting for a free slot",
+    Hold.FETCHING: "all its URLs are being fetched",
+    Hold.PAUSED: "the crawl is paused",
+    Hold.NEXT_RUN: "left for the next run",
+}
+_HOSTS_SHOWN = 10
 
 
 def size(count: float) -> str:
@@ -38,13 +56,39 @@ def waiting_lines(summary: Summary) -> list[str]:
         return [f"idle; the next pass begins in {duration(max(summary.next_pass - time.time(), 0))}"]
     lines = [
         printable(
-            f"waiting {duration(max(wait.seconds, 0))} for {wait.origin} ({wait.queued:,} queued): {wait.reason}"
+            f"waiting {duration(host.seconds)} for {host.origin} ({host.queued:,} queued): {_reason(host)}"
         )
-        for wait in summary.waits
+        for host in summary.hosts
+        if host.seconds and host.queued
     ]
     if summary.retrying and not summary.in_flight:
         lines.append(f"waiting to try {counted(summary.retrying, 'page')} again")
     return lines
+
+
+def host_lines(summary: Summary) -> list[str]:
+    """A table of the sites that have URLs left, and what each waits for."""
+    shown = summary.hosts[:_HOSTS_SHOWN]
+    width = max((len(host.origin) for host in shown), default=0)
+    lines = [f"{'host':<{width}}  {'queued':>9}  in flight  why it waits"] if shown else []
+    for host in shown:
+        left = f" ({duration(host.seconds)} more)" if host.seconds else ""
+        lines.append(f"{host.origin:<{width}}  {host.queued:>9,}  {host.in_flight:>9}  {_reason(host)}{left}")
+    if (total := sum(summary.holds.values())) > len(shown):
+        holds = sorted(summary.holds.items(), key=lambda item: -item[1])
+        lines.append(f"{total:,} hosts in all: {', '.join(f'{n:,} {hold}' for hold, n in holds)}")
+    return [printable(line) for line in lines]
+
+
+def fill_lines(summary: Summary) -> list[str]:
+    rules: dict[str, list[str]] = {}
+    for fill in summary.fills:
+        rules.setdefault(fill.rule, []).append(f"{fill.field} {fill.filled / (fill.items or 1):.0%}")
+    return [printable(f"filled by {rule}: {', '.join(fields)}") for rule, fields in rules.items()]
+
+
+def _reason(host: HostStanding) -> str:
+    return host.cause or _HOLDS[host.hold]
 
 
 def closing_lines(summary: Summary, *, watching: bool = False) -> list[str]:

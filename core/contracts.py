@@ -270,6 +270,17 @@ class Remark:
     """Make the run exit with status 3, for cron to notice."""
 
 
+@dataclass(frozen=True)
+class Fill:
+    """How often a field has had a value in this pass."""
+
+    rule: str
+    """What looks for the field."""
+    field: str
+    filled: int
+    items: int
+
+
 class Observer(Component):
     """Holds state that all workers share and a resume keeps. It runs in the coordinator, so keep it cheap.
 
@@ -292,6 +303,10 @@ class Observer(Component):
 
     def committed(self) -> None:
         """Called about once a second, when all that was observed so far is durable, and before `close`."""
+
+    def fills(self) -> list[Fill]:
+        """For `status` and the console. Called several times a second."""
+        return []
 
     def close(self) -> list[Remark]:
         """Called when the run ends, once its output is complete."""

@@ -62,6 +62,7 @@ class JobFolder:
         self.rejected_log = self.path / "rejected.log"
         self.changes_log = self.path / "changes.log"
         self.status_file = self.path / "status.json"
+        self.history_file = self.path / "history.json"
         self.compaction_plan = self.path / "compaction.plan"
         self.inbox = self.path / "inbox"
         self.frontier = self.path / "frontier"

@@ -27,6 +27,7 @@ _RESULTS: dict[tuple[str, str], tuple[Any, str]] = {
     ("writer", "serialize"): (bytes, "bytes"),
     ("writer", "serialize_page"): (bytes, "bytes"),
     ("observer", "prepare"): (object, ""),
+    ("observer", "fills"): (list, "a list of Fill, which may be empty"),
     ("observer", "close"): (list, "a list of Remark, which may be empty"),
 }
 

@@ -1,33 +1,58 @@
-"""Reads a running crawl's counters into a Summary."""
+"""Reads a running crawl's counters into a Summary, and keeps its history."""
 
 import heapq
 from collections import deque
 
-from longline.engine.status import Phase, Summary
+from longline.core.contracts import Observer
+from longline.core.folder import JobFolder
+from longline.engine.history import History, Sample
+from longline.engine.status import UNDER_WAY, Phase, Summary
+from longline.engine.survey import Survey
 from longline.engine.tally import Tally
-from longline.frontier.dispatch import Dispatcher
+from longline.frontier.dispatch import Dispatcher, Wait
 from longline.frontier.entry import Counts, State
+from longline.frontier.holds import Hold
+
+_SAMPLE_SECONDS = 1.0
+_WAITS = 10
+_FILLS = 200
 
 
 class Gauge:
-    def __init__(self, name: str, folder: str, tally: Tally, counts: Counts, dispatcher: Dispatcher) -> None:
+    def __init__(
+        self,
+        name: str,
+        folder: JobFolder,
+        tally: Tally,
+        counts: Counts,
+        dispatcher: Dispatcher,
+        observers: list[Observer],
+    ) -> None:
         self._name = name
         self._folder = folder
         self._tally = tally
         self._counts = counts
         self._dispatcher = dispatcher
+        self._observers = observers
         self._resumed = tally.seconds > 0
-        self._history: deque[tuple[float, int]] = deque(maxlen=12)
+        self._survey = Survey(dispatcher)
+        self._lately: deque[tuple[float, int]] = deque(maxlen=12)
+        self._history = History.load(folder)
+        if self._history.pass_number != tally.number:
+            self._history = History(tally.number)
+        self._history.recent = []
+        self._next_sample = 0.0
         self.limit = ""
         self.workers_lost = 0
 
     def read(self, phase: Phase, now: float) -> Summary:
         tally, counts = self._tally, self._counts
-        self._history.append((now, tally.pages))
-        then, pages_then = self._history[0]
-        return Summary(
+        self._lately.append((now, tally.pages))
+        then, pages_then = self._lately[0]
+        hosts, holds = self._survey.look(now)
+        summary = Summary(
             name=self._name,
-            folder=self._folder,
+            folder=str(self._folder.path),
             phase=phase,
             limit=self.limit,
             pass_number=tally.number,
@@ -46,10 +71,28 @@ class Gauge:
             retrying=counts.states[State.RETRYING],
             over_quota=0,
             rejected={rule: count for rule, count in counts.rejected.items() if count},
-            waits=heapq.nlargest(
-                10, self._dispatcher.waits(now), key=lambda wait: (wait.given_up, wait.queued)
-            ),
+            hosts=hosts,
+            holds=holds,
+            waits=[] if phase in UNDER_WAY else self._waits(now),
+            fills=[fill for observer in self._observers for fill in observer.fills()][:_FILLS],
             troubles=tally.troubles,
             workers_lost=self.workers_lost,
             changes=dict(tally.changes),
         )
+        if phase is not Phase.RUNNING:
+            summary.halt(Hold.PAUSED if phase is Phase.PAUSED else Hold.NEXT_RUN)
+        if now >= self._next_sample or phase not in UNDER_WAY:
+            self._sample(summary, now)
+        return summary
+
+    def _waits(self, now: float) -> list[Wait]:
+        """This looks at every host that waits, so it is for the end of a run."""
+        return heapq.nlargest(
+            _WAITS, self._dispatcher.waits(now), key=lambda wait: (wait.given_up, wait.queued)
+        )
+
+    def _sample(self, summary: Summary, now: float) -> None:
+        self._next_sample = now + _SAMPLE_SECONDS
+        queued = summary.queued + summary.retrying
+        self._history.add(Sample(round(now, 3), summary.seconds, summary.pages, summary.failed, queued))
+        self._history.save(self._folder)

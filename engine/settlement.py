@@ -80,6 +80,7 @@ class Settlement:
         elif outcome.retry_in is not None:
             entry.tries -= outcome.status == Status.NOT_FETCHED  # a postponed attempt costs no try
             self._table.retry(entry, now + outcome.retry_in)
+            ticket.origin.last_retry = max(ticket.origin.last_retry, now + outcome.retry_in)
         elif outcome.redirect and self._table.must_wait(entry, outcome.status, outcome.redirect[0]):
             self._table.retry(entry, now + 0.25 * (entry.tries + 1))
         else:

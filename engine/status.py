@@ -1,13 +1,15 @@
 """How a crawl stands: for the progress display, the closing summary and `longline status`."""
 
+from collections import Counter
 from enum import StrEnum
 
 import msgspec
 
-from longline.core.contracts import Remark
+from longline.core.contracts import Fill, Remark
 from longline.core.errors import FolderError
 from longline.core.folder import JobFolder, replace_file
 from longline.frontier.dispatch import Wait
+from longline.frontier.holds import TROUBLES, Hold
 
 
 class Phase(StrEnum):
@@ -18,6 +20,22 @@ class Phase(StrEnum):
     LIMITED = "limited"  # the pass ended at a limit
     STOPPED = "stopped"  # by the operator; the pass can be resumed
     INTERRUPTED = "interrupted"  # by a signal or a crash; likewise
+
+
+UNDER_WAY = (Phase.RUNNING, Phase.PAUSED)
+
+
+class HostStanding(msgspec.Struct):
+    """A site that has URLs left, and what they wait for."""
+
+    origin: str
+    queued: int
+    in_flight: int
+    hold: Hold
+    seconds: float
+    """Until the hold ends, or 0 if that is not known."""
+    cause: str
+    """What went wrong, if anything did."""
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -49,8 +67,13 @@ class Summary(msgspec.Struct, kw_only=True):
     over_quota: int
     rejected: dict[str, int]
     """Distinct links in the whole crawl, by the rule that rejected them."""
+    hosts: list[HostStanding] = []
+    """Up to 100: those in trouble, then those with the most URLs."""
+    holds: dict[Hold, int] = {}
+    """How many sites wait for each reason."""
     waits: list[Wait]
-    """The sites with the most URLs that are waiting for a time to come."""
+    """At the end of a run, the sites that were given up on or still waited for a time to come."""
+    fills: list[Fill] = []
     troubles: list[str]
     workers_lost: int
     remarks: list[Remark] = []
@@ -58,6 +81,18 @@ class Summary(msgspec.Struct, kw_only=True):
     """After the first pass: how many pages were `new`, `changed`, `gone`, the `same`, or `failed`."""
     next_pass: float = 0.0
     """Between the passes of `--watch`, when the next begins, in seconds since 1970."""
+
+    def halt(self, hold: Hold) -> None:
+        """Nothing is being fetched, so this is what holds every site that has no trouble of its own."""
+        for host in self.hosts:
+            if host.hold not in TROUBLES:
+                host.hold, host.seconds = hold, 0.0
+            if hold is Hold.NEXT_RUN:
+                host.in_flight, host.seconds = 0, 0.0
+        holds: Counter[Hold] = Counter()
+        for each, count in self.holds.items():
+            holds[each if each in TROUBLES else hold] += count
+        self.holds = dict(holds)
 
 
 def write_status(folder: JobFolder, summary: Summary) -> None:
@@ -71,6 +106,7 @@ def read_status(folder: JobFolder) -> Summary:
         summary = msgspec.json.decode(folder.status_file.read_bytes(), type=Summary)
     except (FileNotFoundError, msgspec.DecodeError):
         raise FolderError(f"{folder.path} has no status: no crawl has got under way in it") from None
-    if not live and summary.phase in (Phase.RUNNING, Phase.PAUSED, Phase.WAITING):
-        summary.phase, summary.in_flight, summary.rate, summary.waits = Phase.INTERRUPTED, 0, 0.0, []
+    if not live and summary.phase in (*UNDER_WAY, Phase.WAITING):
+        summary.phase, summary.in_flight, summary.rate = Phase.INTERRUPTED, 0, 0.0
+        summary.halt(Hold.NEXT_RUN)
     return summary

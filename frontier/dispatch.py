@@ -14,6 +14,7 @@ from longline.core.link import Link
 from longline.core.settings import Politeness, Sheets
 from longline.core.urls import host_of
 from longline.frontier.gate import PATIENCE
+from longline.frontier.holds import Hold, hold_of
 from longline.frontier.hosts import Host, Origin
 from longline.frontier.locks import Locks
 from longline.frontier.queue import Queue, key_of
@@ -147,6 +148,13 @@ class Dispatcher:
                 reason = "Crawl-delay in robots.txt" if origin.crawl_delay else "the delay between requests"
             given_up = origin.is_away(now)
             yield Wait(origin.queue.origin, origin.queue.size, origin.wakes_at - now, reason, given_up)
+
+    def origins(self) -> list[Origin]:
+        return list(self._origins.values())
+
+    def hold_of(self, origin: Origin, now: float) -> tuple[Hold, float, str] | None:
+        politeness = self._sheets.of(f"{origin.queue.origin}/").politeness
+        return hold_of(origin, politeness, now, spent=self.has_quota and self._is_spent(origin))
 
     def over_quota(self) -> int:
         """How many URLs wait for a later pass because their host has had its share of this one."""

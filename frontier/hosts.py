@@ -91,7 +91,7 @@ class Host:
 class Origin:
     __slots__ = (
         "_database", "_has_robots", "_robots_link", "closed_until", "crawl_delay", "errand_crashes", "errand_out",
-        "held", "host",
+        "held", "host", "last_retry",
         "listed", "queue", "robots_tries", "robots_until", "trouble", "wakes_at",
     )  # fmt: skip
 
@@ -103,6 +103,8 @@ class Origin:
         self.wakes_at = 0.0
         self.held = 0
         """Its URLs that wait for their queue key."""
+        self.last_retry = 0.0
+        """When the last of its URLs that failed is to be tried again."""
         self.errand_out = False
         self.robots_until = self.closed_until = self.crawl_delay = 0.0
         self.robots_tries = self.errand_crashes = 0

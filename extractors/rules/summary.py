@@ -1,8 +1,10 @@
 """What page rules add to the closing summary: their yield on each site, and lists that have dried up."""
 
+from collections import Counter, defaultdict
+
 import msgspec
 
-from longline.core.contracts import Observer, Remark, Shelf
+from longline.core.contracts import Fill, Observer, Remark, Shelf
 from longline.core.lease import Errand, Lease, Outcome
 from longline.core.status import describe
 from longline.core.terminal import counted
@@ -70,6 +72,10 @@ class RuleSummary(Observer):
         self._pass = pass_number
         stored = (msgspec.msgpack.decode(value, type=_Yield) for _, value in self._shelf.scan())
         self._yields = {(each.rule, each.site): each for each in stored if each.pass_number == pass_number}
+        self._items: Counter[str] = Counter()
+        self._filled: dict[str, Counter[str]] = defaultdict(Counter)
+        for each in self._yields.values():
+            self._total(each)
 
     def observe(self, lease: Lease, outcome: Outcome) -> None:
         if note := Note.of(outcome):
@@ -78,6 +84,19 @@ class RuleSummary(Observer):
                 self._yields[key] = _Yield(self._pass, *key, note.is_list)
             self._yields[key].add(note, lease.link.url)
             self._shelf.put(_pack(key), _pack(self._yields[key]))
+            self._total(note)
+
+    def fills(self) -> list[Fill]:
+        return [
+            Fill(rule, name, count, self._items[rule])
+            for rule, filled in self._filled.items()
+            for name, count in filled.items()
+        ]
+
+    def _total(self, more: Note | _Yield) -> None:
+        """Over all sites."""
+        self._items[more.rule] += more.items
+        self._filled[more.rule].update(more.filled)
 
     def close(self) -> list[Remark]:
         lines = []

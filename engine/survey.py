@@ -1,0 +1,43 @@
+"""Which hosts have URLs waiting, and why. Each look covers a share of them, so its cost has a bound."""
+
+import heapq
+from collections import Counter
+
+from longline.engine.status import HostStanding
+from longline.frontier.dispatch import Dispatcher
+from longline.frontier.holds import TROUBLES, Hold
+from longline.frontier.hosts import Origin
+
+SHOWN = 100
+_STEP = 500  # origins at each look, besides those that are shown
+
+
+class Survey:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._shown: list[Origin] = []
+        self._unseen: list[Origin] = []
+        self._this_round: Counter[Hold] = Counter()
+        self._last_round: Counter[Hold] = Counter()
+
+    def look(self, now: float) -> tuple[list[HostStanding], dict[Hold, int]]:
+        """Those in trouble or with most URLs, as they are now; and all of them by hold, as they last were."""
+        if not self._unseen:
+            self._unseen, self._this_round = self._dispatcher.origins(), Counter()
+        step, self._unseen[-_STEP:] = self._unseen[-_STEP:], []
+        hold_of = self._dispatcher.hold_of
+        held = {origin: found for origin in {*step, *self._shown} if (found := hold_of(origin, now))}
+        self._this_round.update(held[origin][0] for origin in step if origin in held)
+        if not self._unseen or self._this_round.total() > self._last_round.total():
+            self._last_round = self._this_round
+        self._shown = heapq.nsmallest(
+            SHOWN, held, key=lambda each: (held[each][0] not in TROUBLES, -each.queue.size, each.queue.origin)
+        )
+        return [_standing(origin, now, *held[origin]) for origin in self._shown], dict(self._last_round)
+
+
+def _standing(origin: Origin, now: float, hold: Hold, until: float, cause: str) -> HostStanding:
+    queue = origin.queue
+    return HostStanding(
+        queue.origin, queue.size, origin.host.gate.in_flight, hold, round(max(until - now, 0.0), 1), cause
+    )

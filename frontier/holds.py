@@ -1,0 +1,60 @@
+"""Why an origin's URLs are not being fetched right now. It only looks: the dispatcher decides."""
+
+from enum import StrEnum
+
+from longline.core.settings import Politeness
+from longline.frontier.hosts import Origin
+
+
+class Hold(StrEnum):
+    DOWN = "down"  # it does not answer, or has blocked us
+    BACK_OFF = "back_off"
+    ROBOTS = "robots"  # its robots.txt is not yet known
+    QUOTA = "quota"
+    RETRIES = "retries"
+    CRAWL_DELAY = "crawl_delay"
+    DELAY = "delay"
+    CONNECTIONS = "connections"
+    QUEUE = "queue"  # another URL has the queue key
+    SLOTS = "slots"
+    FETCHING = "fetching"  # nothing holds it: all its URLs are out
+    PAUSED = "paused"
+    NEXT_RUN = "next_run"
+
+
+TROUBLES = (Hold.DOWN, Hold.BACK_OFF, Hold.ROBOTS, Hold.QUOTA)
+"""Those that are the host's own, and so hold it whether or not the crawl is running."""
+
+
+def hold_of(
+    origin: Origin, politeness: Politeness, now: float, *, spent: bool
+) -> tuple[Hold, float, str] | None:
+    """The hold, when it ends if that is known, and what went wrong if anything did. None if nothing is left."""
+    host, gate, queue = origin.host, origin.host.gate, origin.queue
+    if not queue.size:
+        return (Hold.RETRIES, origin.last_retry, "") if origin.last_retry > now else None
+    if origin.closed_until > now:
+        return (
+            Hold.ROBOTS if "robots.txt" in origin.trouble else Hold.DOWN,
+            origin.closed_until,
+            origin.trouble,
+        )
+    if gate.paused_until > now:
+        return Hold.DOWN if host.health.in_doubt else Hold.BACK_OFF, gate.paused_until, host.trouble
+    if host.health.in_doubt:
+        return Hold.DOWN, 0.0, "several pages failed in a row, so one that it served before is asked for"
+    if origin.errand_out:
+        return Hold.ROBOTS, 0.0, ""
+    if queue.size == len(queue.out) - origin.held:
+        return Hold.FETCHING, 0.0, ""
+    if spent:
+        return Hold.QUOTA, 0.0, ""
+    crawl_delay = origin.crawl_delay if politeness.robots else 0.0
+    delay = gate.delay(politeness, crawl_delay)
+    if origin.wakes_at > now or (delay and gate.in_flight):
+        if delay > max(crawl_delay, politeness.delay):
+            return Hold.BACK_OFF, origin.wakes_at, f"it refused quicker requests than one in {delay:.2g}s"
+        return Hold.CRAWL_DELAY if crawl_delay > politeness.delay else Hold.DELAY, origin.wakes_at, ""
+    if gate.in_flight >= gate.connections(politeness, delay):
+        return Hold.CONNECTIONS, 0.0, ""
+    return Hold.QUEUE if origin.held and origin.listed is None else Hold.SLOTS, 0.0, ""
