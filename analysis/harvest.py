@@ -2,7 +2,7 @@
 
 import msgspec
 
-from longline.core.crawl_log import read_log
+from longline.core.crawl_log import Logged, read_log
 from longline.core.folder import JobFolder
 
 ON_TOPIC, OFF_TOPIC = "on-topic:", "off-topic:"
@@ -19,19 +19,33 @@ class Harvest(msgspec.Struct):
     """Pages fetched and pages on topic so far, at up to 200 even steps."""
 
 
+class HarvestCounter:
+    def __init__(self) -> None:
+        self._pages = self._on_topic = 0
+        self._curve: list[tuple[int, int]] = []
+        self._step = 1
+
+    def add(self, line: Logged) -> None:
+        for note in line.annotations.split(",") if "-topic:" in line.annotations else ():
+            if note.startswith((ON_TOPIC, OFF_TOPIC)):
+                self._pages += 1
+                self._on_topic += note.startswith(ON_TOPIC)
+                if not self._pages % self._step:
+                    self._curve.append((self._pages, self._on_topic))
+                    if len(self._curve) == _POINTS:
+                        del self._curve[::2]
+                        self._step *= 2
+
+    def harvest(self) -> Harvest | None:
+        """None for a crawl with no topic."""
+        if not self._pages:
+            return None
+        last = [(self._pages, self._on_topic)] if self._pages % self._step else []
+        return Harvest(self._pages, self._on_topic, self._on_topic / self._pages, self._curve + last)
+
+
 def read_harvest(folder: JobFolder) -> Harvest | None:
-    """None for a crawl with no topic."""
-    verdicts = bytearray()
+    counter = HarvestCounter()
     for line in read_log(folder.crawl_log):
-        if "-topic:" in line.annotations:
-            notes = line.annotations.split(",")
-            verdicts.extend(
-                note.startswith(ON_TOPIC) for note in notes if note.startswith((ON_TOPIC, OFF_TOPIC))
-            )
-    if not verdicts:
-        return None
-    steps = min(len(verdicts), _POINTS)
-    ends = [len(verdicts) * step // steps for step in range(1, steps + 1)]
-    curve = [(end, verdicts.count(1, 0, end)) for end in ends]
-    pages, on_topic = curve[-1]
-    return Harvest(pages, on_topic, on_topic / pages, curve)
+        counter.add(line)
+    return counter.harvest()

@@ -8,7 +8,8 @@ from longline.cli.job_options import set_option
 from longline.core.terminal import counted, printable
 
 if TYPE_CHECKING:
-    from longline.core.settings import Politeness, Site
+    from longline.core.settings import Politeness
+    from longline.engine.treatment import Pace
 
 
 @click.command()
@@ -22,6 +23,7 @@ def check(job: str, assignments: tuple[str, ...]) -> None:
       longline check news.yaml
     """
     from longline.engine.running import folder_of
+    from longline.engine.treatment import override_of
     from longline.jobs.loading import load
 
     loaded = load(job, assignments)
@@ -37,22 +39,15 @@ def check(job: str, assignments: tuple[str, ...]) -> None:
         ("queue", f"{loaded.queue.policy.name}, {loaded.queue.order.name}"),
         ("slots", f"{loaded.concurrency}, on {counted(loaded.worker_count(), 'worker')}"),
         ("each host", politeness_in_words(loaded.politeness)),
-        *(("site", f"{site.match}: {overrides(site)}") for site in loaded.sites),
+        *(("site", str(override_of(site))) for site in loaded.sites),
         ("chain", " → ".join(step.name for step in loaded.steps)),
     ]
     click.echo(f"{printable(loaded.name)} is valid")
     click.echo("\n".join(printable(f"  {label:<10} {text}") for label, text in rows))
 
 
-def politeness_in_words(politeness: "Politeness") -> str:
+def politeness_in_words(politeness: "Politeness | Pace") -> str:
     load = f"{'up to ' if politeness.adaptive else ''}{politeness.connections} at once"
     if politeness.delay:
         load = f"one request at a time, {politeness.delay:g}s apart"
     return f"{load}, {'obeying' if politeness.robots else 'ignoring'} robots.txt"
-
-
-def overrides(site: "Site") -> str:
-    """Names only, as the values may be secrets."""
-    parts = {name: vars(value) for name, value in vars(site).items() if name in ("politeness", "fetch")}
-    names = [f"{part}.{option}" for part, options in parts.items() for option in options]
-    return ", ".join(names + [name for name in vars(site) if name != "match" and name not in parts])

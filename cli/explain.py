@@ -1,75 +1,98 @@
 """`longline explain`"""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from longline.cli.check import overrides, politeness_in_words
+from longline.cli.check import politeness_in_words
 from longline.cli.job_options import dir_option, set_option, url_argument
+from longline.core.folder import JobFolder
 from longline.core.terminal import printable
 
 if TYPE_CHECKING:
     from longline.engine.explanation import Explanation
+    from longline.engine.treatment import Treatment
+
+_ROBOTS = {
+    "allowed": "allows it",
+    "disallowed": "disallows it",
+    "ignored": "not consulted, as politeness.robots is false",
+    "unknown": "has no rules, or has not been fetched yet",
+}
 
 
 @click.command()
-@click.argument("job", metavar="JOB.yaml")
+@click.argument("source", metavar="JOB.yaml|DIR")
 @click.argument("url")
 @dir_option
 @set_option
-def explain(job: str, url: str, directory: str | None, assignments: tuple[str, ...]) -> None:
-    """Say how a job treats a URL, and what has happened to it. Only robots.txt is fetched.
+def explain(source: str, url: str, directory: str | None, assignments: tuple[str, ...]) -> None:
+    """Say how a job treats a URL, and what has happened to it.
+
+    Given a job, it fetches only robots.txt. Given a folder, it asks the crawl that is running there, if one
+    is, and fetches nothing.
 
     \b
-    Example:
+    Examples:
       longline explain news.yaml https://example.edu/news/1.html
+      longline explain crawls/news https://example.edu/news/1.html
     """
     from longline.engine import explanation
     from longline.engine.running import folder_of
     from longline.jobs.loading import load
 
-    loaded = load(job, assignments)
-    folder = folder_of(loaded, directory)
-    found = explanation.explain(loaded, url_argument(url), folder)
-    robots = found.robots
-    delay = f", with a Crawl-delay of {robots.delay:g}s" if robots and robots.delay else ""
-    rows = [
-        ("canonical", found.canonical),
-        ("scope", _scope(found)),
-        ("robots.txt", robots.reason + delay if robots else "not consulted for a URL out of scope"),
-        ("queue", f"{found.queue} ({loaded.queue.policy.name})"),
-        *(("overrides", f"{site.match}: {overrides(site)}") for site in found.sheet.sites),
-        *([] if found.sheet.sites else [("overrides", "none")]),
-        ("politeness", politeness_in_words(found.sheet.politeness)),
-        *(
-            ("history", event)
-            for event in list(_history(found)) or [f"not met by the crawl in {folder.path}"]
-        ),
-    ]
-    click.echo(found.link.url)
+    if Path(source).is_dir():
+        if directory or assignments:
+            raise click.UsageError("--dir and --set go with a job file, not with a folder")
+        folder = JobFolder(source)
+        found = explanation.explain_in_folder(folder, url_argument(url))
+    else:
+        job = load(source, assignments)
+        folder = folder_of(job, directory)
+        found = explanation.explain(job, url_argument(url), folder)
+    history = list(_history(found)) or [f"not met by the crawl in {folder.path}"]
+    rows = [*_treatment(found.treatment), *(("history", event) for event in history)]
+    click.echo(found.url)
     click.echo("\n".join(printable(f"  {label:<11} {text}") for label, text in rows))
 
 
-def _scope(found: "Explanation") -> str:
-    if found.rejection:
-        return f"rejected by the rule {found.rejection.rule}"
-    if not found.link.hops:
+def _treatment(treatment: "Treatment | None") -> Iterator[tuple[str, str]]:
+    if treatment is None:
+        yield "scope", "no running crawl answered; to learn what the rules say, give the job file instead"
+        return
+    delay = f", with a Crawl-delay of {treatment.crawl_delay:g}s" if treatment.crawl_delay else ""
+    robots = (treatment.robots_note or _ROBOTS[treatment.robots]) + delay
+    yield "canonical", treatment.canonical
+    yield "scope", _scope(treatment)
+    yield "robots.txt", "not consulted for a URL out of scope" if treatment.rejected_by else robots
+    yield "queue", f"{treatment.queue} ({treatment.policy})"
+    yield from [("overrides", str(each)) for each in treatment.overrides] or [("overrides", "none")]
+    yield "politeness", politeness_in_words(treatment.politeness)
+
+
+def _scope(treatment: "Treatment") -> str:
+    if treatment.rejected_by:
+        return f"rejected by the rule {treatment.rejected_by}"
+    if treatment.is_seed:
         return "accepted: it is a seed"
-    return (
-        f"accepted by the rule {found.accepted_by}" if found.accepted_by else "accepted: no rule rejects it"
-    )
+    rule = treatment.accepted_by
+    return f"accepted by the rule {rule}" if rule else "accepted: no rule rejects it"
 
 
 def _history(found: "Explanation") -> Iterator[str]:
     from longline.core.status import describe
 
-    for rule, _, via in found.rejected:
-        yield f"rejected by the rule {rule}, when found on {via}"
+    for each in found.rejected:
+        yield f"rejected by the rule {each.rule}, when found on {each.via}"
     for line in found.logged:
-        if int(line.status) > 0 or not line.annotations.startswith("rule:"):
-            route = f"found on {line.via} (hops {line.path})" if line.via != "-" else "as a seed"
-            notes = f" [{line.annotations}]" if line.annotations != "-" else ""
-            yield f"{line.time[:19]}Z {describe(int(line.status))}{notes}, {route}"
+        route = f"found on {line.via} (hops {line.path})" if line.via != "-" else "as a seed"
+        notes = f" [{line.annotations}]" if line.annotations != "-" else ""
+        yield f"{line.time[:19]}Z {describe(int(line.status))}{notes}, {route}"
+    place = found.treatment and found.treatment.place
+    if place and place.state in ("queued", "retrying"):
+        waiting = "waiting in the queue" if place.state == "queued" else "waiting to be tried again"
+        yield f"{waiting}, {f'found on {place.via}' if place.via else 'as a seed'}"
     if found.linked_from:
         yield f"waiting in the queue, found on {found.linked_from}"

@@ -71,6 +71,8 @@ def read_log(path: Path) -> Iterator[Logged]:
     """Leaves out a last line that is still being written."""
     if path.exists():
         with path.open(encoding="utf-8", errors="replace") as file:
-            for line in file:
-                if line.endswith("\n") and len(columns := line.split()) == len(Logged._fields):
-                    yield Logged._make(columns)
+            yield from logged_in(line for line in file if line.endswith("\n"))
+
+
+def logged_in(lines: Iterable[str]) -> Iterator[Logged]:
+    return (Logged._make(columns) for line in lines if len(columns := line.split()) == len(Logged._fields))

@@ -6,13 +6,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
+import msgspec
+
 from longline.core.contracts import Context
 from longline.core.edges import read_edges
 from longline.core.errors import CrawlError
 from longline.core.folder import JobFolder, Span
 from longline.core.lease import Answer
 from longline.core.seeds import SeedRoots
-from longline.engine import control, messages
+from longline.engine import control, messages, questions
 from longline.engine.crew import Crew, Lost, Member
 from longline.engine.gauge import Gauge
 from longline.engine.ledger import Ledger
@@ -20,6 +22,7 @@ from longline.engine.revisits import SETTINGS, Revisits
 from longline.engine.seeding import Seeding
 from longline.engine.settlement import Settlement
 from longline.engine.status import Phase, Summary, write_status
+from longline.engine.treatment import Treatment, treatment_in_crawl
 from longline.frontier.database import Database, KeyRange, Space
 from longline.frontier.dispatch import Dispatcher, Quota
 from longline.frontier.entry import State
@@ -51,6 +54,7 @@ class Coordinator:
         self._ledger = Ledger(folder, database)
         self._seeding = Seeding(job, self._table, self._scope, self._roots)
         self._revisits = Revisits(job.revisit, self._table) if job.revisit else None
+        self._observers = {observer.name: observer for observer in job.observers}
         self._false_starts = 0
         self.phase = Phase.RUNNING
 
@@ -81,7 +85,7 @@ class Coordinator:
         )
         self._gauge = Gauge(job.name, self._folder, self._tally, table.counts, self._dispatcher, job.observers)
         self._counted_to = self._clock()
-        self._hire(job.worker_count())
+        self._hire()
         self._ledger.recover()
         for file, command in control.pending(self._folder):
             if command.action != "add" and not woken:  # it was meant for an earlier run
@@ -97,6 +101,7 @@ class Coordinator:
                 if now >= next_publish and self._ledger.changed:
                     next_publish = now + _PUBLISH_SECONDS
                     self._publish()
+                self._hire()
                 watch(self._tick(now))
             wake = next_tick
             if self.phase is Phase.RUNNING:
@@ -106,6 +111,9 @@ class Coordinator:
 
     def next_revisit(self) -> float:
         return self._table.due.next_revisit()
+
+    def treatment(self, url: str) -> Treatment:
+        return treatment_in_crawl(self._job, self._scope, self._table, url)
 
     def salvage(self) -> None:
         """After an error, leave the output whole as far as it was committed."""
@@ -125,6 +133,8 @@ class Coordinator:
         leased = self._crew.leased
         if limits.time and tally.seconds + now - self._counted_to >= limits.time:
             return self._end(Phase.LIMITED, "time")
+        if not self._crew.members:
+            return math.inf
         lead = self._job.queue.order.lead(self._job.concurrency, tally.pages, tally.seconds)
         room = min(self._crew.room(), lead - leased)
         if limits.bytes and tally.bytes >= limits.bytes:
@@ -177,6 +187,12 @@ class Coordinator:
                 member.alone = member.alone and bool(member.tickets)
                 self._ledger.advance(message.positions)
                 self._commit()
+            elif isinstance(message, messages.Questions):
+                answers = [
+                    self._observers[name].answer(msgspec.msgpack.decode(question))
+                    for name, question in message.questions
+                ]
+                self._crew.send(member, messages.Answers(answers))
             elif isinstance(message, Lost):
                 self._replace(member, message, now)
             else:
@@ -185,19 +201,23 @@ class Coordinator:
     def _replace(self, member: Member, how: Lost, now: float) -> None:
         self._crew.dismiss(member)
         going_on = self.phase in (Phase.RUNNING, Phase.PAUSED)
+        suspicious = going_on and member.started and not how.with_machine
         for ticket in member.tickets.values():
-            blame = going_on and member.started and (member.alone or not ticket.crashes)
+            blame = suspicious and (member.alone or not ticket.crashes)
             self._settlement.lost(ticket, now, blame=blame + (blame and member.alone and how.hung))
         if going_on:
             self._gauge.workers_lost += 1
-            self._false_starts += not member.started
+            self._false_starts += not (member.started or how.with_machine)
             if self._false_starts > _FALSE_STARTS:
                 raise CrawlError("worker processes keep dying as they start; the cause may be printed above")
-            self._hire(1)
+            self._hire()
+            self._commit(sync=True)
             self._ledger.publish()
             self._ledger.recover(member.epoch)
 
-    def _hire(self, count: int) -> None:
+    def _hire(self) -> None:
+        if not (count := self._crew.vacancies()):
+            return
         last = int(self._database.get(_EPOCH) or 0)
         self._database.put(_EPOCH, b"%d" % (last + count))
         self._commit(sync=True)
@@ -235,7 +255,9 @@ class Coordinator:
                 self.phase = phases.get(command.action, self.phase)
         if commands:
             self._commit(sync=True)
+        questions.answer(self._folder, self.treatment)
         summary = self._gauge.read(self.phase, now)
+        summary.workers = len(self._crew.members)
         if self.phase in (Phase.RUNNING, Phase.PAUSED):
             write_status(self._folder, summary)
         for file, _ in commands:

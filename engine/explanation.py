@@ -1,64 +1,99 @@
 """Why a job treats one URL as it does, and what has happened to it."""
 
-from typing import NamedTuple
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
 
-from longline.core.crawl_log import Logged, read_log
+import msgspec
+
+from longline.core.crawl_log import Logged, logged_in, read_log
 from longline.core.folder import JobFolder
-from longline.core.lease import Rejection
-from longline.core.link import Hop, Link
-from longline.core.settings import Sheet
+from longline.core.link import Hop, fingerprint
 from longline.core.urls import hostname_of
-from longline.engine.report import all_edges, rejections
-from longline.engine.trial import RobotsVerdict, Trial, in_trial
+from longline.engine import questions
+from longline.engine.log_reading import lines_with
+from longline.engine.report import all_edges, is_link_rejection
+from longline.engine.treatment import Treatment, treatment_of
+from longline.engine.trial import Trial, in_trial
 from longline.jobs.job import Job
-from longline.processors.scope import Scope
+
+_EVENTS = 50
+_LINK_SECONDS = 0.5  # for which the link files are searched when the folder alone is asked
+_AFTER_THE_URL = r" (?=\S+ \S+ \S+ #\d)"  # as against the referrer or the seed, which are on many more lines
 
 
-class Explanation(NamedTuple):
-    link: Link
-    """The URL as a seed, if it is one, or else as a link on a seed's page."""
-    canonical: str
-    rejection: Rejection | None
-    accepted_by: str
-    """The rule that overruled the others, if one did."""
-    robots: RobotsVerdict | None
-    """None for a URL out of scope, whose site is not asked."""
-    queue: str
-    sheet: Sheet
+class Rejected(msgspec.Struct):
+    rule: str
+    via: str
+
+
+class Explanation(msgspec.Struct):
+    url: str
+    treatment: Treatment | None
+    """None when neither the job nor its running crawl could be asked."""
     logged: list[Logged]
-    """Its lines in crawl.log, under any spelling."""
-    rejected: list[list[str]]
-    linked_from: str
+    """Its latest 50 lines in crawl.log."""
+    rejected: list[Rejected]
+    linked_from: str = ""
     """A crawled page that links to it, looked for when there is nothing else to tell."""
 
 
+def explain_in_folder(folder: JobFolder, url: str) -> Explanation:
+    """Asks the running crawl, if there is one. No job or plugin is loaded here, and nothing is fetched."""
+    folder.manifest()
+    treatment = questions.ask(folder, url)
+    known = treatment.place.url if treatment and treatment.place else url
+    found = _with_history(Explanation(url, treatment, [], []), folder, known, _AFTER_THE_URL, known.__eq__)
+    if not (treatment or found.logged or found.rejected):
+        found.linked_from = _referrer(folder, fingerprint(url), time.monotonic() + _LINK_SECONDS)
+    return found
+
+
 def explain(job: Job, url: str, folder: JobFolder) -> Explanation:
+    """Fetches robots.txt, and finds the URL's history under any spelling."""
+
     async def examine(trial: Trial) -> Explanation:
         scope = trial.visitor.scope
         for line in read_log(folder.crawl_log):
             if not line.path.strip("-" + Hop.REDIRECT):
                 trial.adopt(line.url)
         link = trial.link_to(url)
-        rejection = scope.judge(link) if link.hops else None
-        robots = None if rejection else await trial.robots(link)
-        queue = job.queue.policy.queue_key(link, "")
-        history = _history(link, scope, folder) if folder.manifest_file.exists() else ([], [], "")
-        accepted_by = scope.accepting(link) if link.hops and not rejection else ""
-        return Explanation(
-            link, scope.canonical(url), rejection, accepted_by, robots, queue, job.sheets().of(url), *history
+        treatment = treatment_of(job, scope, link)
+        if not treatment.rejected_by:
+            verdict = await trial.robots(link)
+            treatment.robots_note, treatment.crawl_delay = verdict.reason, verdict.delay
+            if treatment.robots == "unknown" and not verdict.trouble:
+                treatment.robots = "allowed" if verdict.allowed else "disallowed"
+        found = _with_history(
+            Explanation(url, treatment, [], []),
+            folder,
+            hostname_of(url).removeprefix("www."),
+            "",
+            lambda other: scope.canonical(other) == treatment.canonical,
         )
+        if folder.manifest_file.exists() and not (found.logged or found.rejected):
+            found.linked_from = _referrer(folder, link.key)
+        return found
 
     return in_trial(job, examine)
 
 
-def _history(link: Link, scope: Scope, folder: JobFolder) -> tuple[list[Logged], list[list[str]], str]:
-    canonical, site = scope.canonical(link.url), hostname_of(link.url).removeprefix("www.")
+def _with_history(
+    found: Explanation, folder: JobFolder, text: str, followed_by: str, is_same: Callable[[str], bool]
+) -> Explanation:
+    """Only lines that have the text are looked at."""
+    lines = logged_in(lines_with(folder.crawl_log, text, followed_by))
+    found.logged = list(deque((x for x in lines if is_same(x.url) and not is_link_rejection(x)), _EVENTS))
+    rows: Iterable[list[str]] = map(str.split, lines_with(folder.rejected_log, text, followed_by and r" \S"))
+    rejected = (Rejected(row[0], row[2]) for row in rows if len(row) == 3 and is_same(row[1]))
+    found.rejected = list(deque(rejected, _EVENTS))
+    return found
 
-    def is_same(url: str) -> bool:
-        return site in url and scope.canonical(url) == canonical
 
-    logged = [line for line in read_log(folder.crawl_log) if is_same(line.url)]
-    rejected = [row for row in rejections(folder) if is_same(row[1])]
-    if logged or rejected:
-        return logged, rejected, ""
-    return [], [], next((edges.url for edges in all_edges(folder) if link.key in edges.target_keys()), "")
+def _referrer(folder: JobFolder, key: bytes, deadline: float = float("inf")) -> str:
+    for edges in all_edges(folder):
+        if (key in edges.deeper or key in edges.level) and key in edges.target_keys():
+            return edges.url
+        if time.monotonic() > deadline:
+            break
+    return ""

@@ -1,7 +1,8 @@
 """What a crawl met, read from its logs and link files. It works on a crawl that is still running."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import msgspec
 
@@ -15,6 +16,7 @@ from longline.engine.changes import Changes, read_changes
 
 _EXAMPLES = 3
 _REFERRERS = 100
+_OTHERS = "(others)"
 
 
 class HostRow(msgspec.Struct):
@@ -48,45 +50,60 @@ class Report(msgspec.Struct):
     """Of the latest pass, unless that is the first, or of the time asked for."""
 
 
+class Totals:
+    """Of the final outcomes in crawl.log. Past the `most` hosts or types, new ones are counted together."""
+
+    def __init__(self, most: float = math.inf) -> None:
+        self._most = most
+        self.hosts: dict[str, HostRow] = defaultdict(HostRow)
+        self.statuses: Counter[int] = Counter()
+        self.types: Counter[str] = Counter()
+
+    def add(self, line: Logged) -> bool:
+        """Returns whether the line is a page's."""
+        if line.path.rstrip(Hop.REDIRECT).endswith(Hop.PREREQUISITE) or is_link_rejection(line):
+            return False
+        status = int(line.status)
+        self.statuses[status] += 1
+        host = self.hosts[self._name(host_of(line.url), self.hosts)]
+        host.fetches += 1
+        host.failed += is_failure(status)
+        host.bytes += int(line.size) if line.size != "-" else 0
+        if 200 <= status < 300:
+            self.types[self._name(line.type, self.types)] += 1
+        return True
+
+    def _name(self, name: str, known: Collection[str]) -> str:
+        return name if len(known) < self._most or name in known else _OTHERS
+
+
 def make_report(folder: JobFolder, since: float | None = None) -> Report:
     folder.pin()
     folder.manifest()
-    hosts: dict[str, HostRow] = defaultdict(HostRow)
+    totals = Totals()
     rejected: dict[str, RuleRow] = defaultdict(RuleRow)
-    statuses: Counter[int] = Counter()
-    types: Counter[str] = Counter()
     broken: dict[str, BrokenLink] = {}
-    for rule, url, _ in rejections(folder):
+    for rule, url, _ in _rejections(folder):
         _note(rejected[rule], url)
-    for line in read_log(folder.crawl_log):
-        status = int(line.status)
-        if line.path.rstrip(Hop.REDIRECT).endswith(Hop.PREREQUISITE) or _is_link_rejection(line):
-            continue
+    for line in filter(totals.add, read_log(folder.crawl_log)):
         if rule := _stopped_by(line):
             _note(rejected[rule], line.url)
-        statuses[status] += 1
-        host = hosts[host_of(line.url)]
-        host.fetches += 1
-        host.bytes += int(line.size) if line.size != "-" else 0
-        if 200 <= status < 300:
-            types[line.type] += 1
-        if is_failure(status):
-            host.failed += 1
+        if is_failure(status := int(line.status)):
             broken[line.url] = BrokenLink(line.url, status, line.error or describe(status))
         elif broken:
             broken.pop(line.url, None)
     _find_referrers(folder, broken)
     return Report(
-        dict(sorted(hosts.items(), key=lambda item: -item[1].fetches)),
-        dict(statuses.most_common()),
-        dict(types.most_common()),
+        dict(sorted(totals.hosts.items(), key=lambda item: -item[1].fetches)),
+        dict(totals.statuses.most_common()),
+        dict(totals.types.most_common()),
         sorted(broken.values(), key=lambda link: -len(link.linked_from)),
         dict(sorted(rejected.items(), key=lambda item: -item[1].count)),
         read_changes(folder, since),
     )
 
 
-def rejections(folder: JobFolder) -> Iterator[list[str]]:
+def _rejections(folder: JobFolder) -> Iterator[list[str]]:
     """The rule, the URL and the page that linked to it, for each link when it was first rejected."""
     if folder.rejected_log.exists():
         with folder.rejected_log.open(encoding="utf-8", errors="replace") as file:
@@ -98,7 +115,7 @@ def all_edges(folder: JobFolder) -> Iterator[Edges]:
         yield from read_edges(folder, span)
 
 
-def _is_link_rejection(line: Logged) -> bool:
+def is_link_rejection(line: Logged) -> bool:
     return int(line.status) < 0 and line.annotations.startswith("rule:")
 
 

@@ -8,14 +8,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from longline.core.contracts import Remark
 from longline.core.errors import CrawlError, FolderError, JobError, LonglineError
 from longline.core.folder import JobFolder
 from longline.core.mistakes import blaming_plugins
-from longline.core.store import STORE
+from longline.core.store import STORE, declare_fields
 from longline.engine.compaction import finish_compaction
 from longline.engine.coordinator import Coordinator
 from longline.engine.crew import Crew
@@ -51,6 +51,7 @@ def run_job(
     folder = folder_of(job, directory)
     with blaming_plugins(), folder.claim(), contextlib.ExitStack() as cleanup:
         database = cleanup.enter_context(_frontier_of(folder))
+        declare_fields(folder, [name for step in job.steps for name in step.field_names()])
         run = _Run(folder, database, pool or LocalPool(), watch)
         if not keep_going:
             return run.one_pass(job, refresh=refresh, retry_failed=retry_failed)
@@ -66,15 +67,17 @@ class _Run:
     database: Database
     pool: Pool
     watch: Callable[[Summary], None]
-    next_revisit: Callable[[], float] = lambda: math.inf
+    latest: Coordinator = field(init=False)
 
     def one_pass(
         self, job: Job, *, refresh: bool = False, retry_failed: bool = False, after: Phase | None = None
     ) -> Summary:
         """`after` is how the wait for it ended, if there was one."""
-        with contextlib.closing(Crew(self.pool, job.concurrency, job.worker_count(), job.watchdog)) as crew:
+        crew = Crew(self.pool, job.concurrency, job.watchdog)
+        with contextlib.closing(self.pool), contextlib.closing(crew):
+            self.pool.open(job, self.folder)
             coordinator = Coordinator(job, self.folder, self.database, crew)
-            self.next_revisit = coordinator.next_revisit
+            self.latest = coordinator
             try:
                 coordinator.prepare(refresh=refresh, retry_failed=retry_failed, woken=bool(after))
                 if after is Phase.PAUSED:
@@ -95,10 +98,11 @@ class _Run:
         failed = False
         while summary.phase in (Phase.FINISHED, Phase.LIMITED):
             passed(summary)
-            wait = shortest if failed or summary.phase is Phase.LIMITED else self.next_revisit() - time.time()
+            cut_short = failed or summary.phase is Phase.LIMITED
+            wait = shortest if cut_short else self.latest.next_revisit() - time.time()
             if summary.queued or summary.retrying:  # for a host that is away, or has had its share
                 wait = min(wait, shortest)
-            interlude = Interlude(self.folder, summary)
+            interlude = Interlude(self.folder, summary, self.latest.treatment)
             with _stopping_on_signals(interlude):
                 until = time.time() + (wait if math.isfinite(wait) else usual)
                 summary = interlude.wait(until, self.watch, or_for_seeds=not failed)

@@ -1,10 +1,10 @@
-"""The time between the passes of `run --watch`: no workers, but `status`, `stop` and `add` are answered."""
+"""The time between the passes of `run --watch`: no workers, but `status`, `stop`, `add` and `explain` are answered."""
 
 import time
 from collections.abc import Callable
 
 from longline.core.folder import JobFolder
-from longline.engine import control
+from longline.engine import control, questions
 from longline.engine.status import Phase, Summary, write_status
 
 _POLL_SECONDS = 0.25
@@ -12,10 +12,11 @@ _PHASES = {"pause": Phase.PAUSED, "resume": Phase.WAITING, "stop": Phase.STOPPED
 
 
 class Interlude:
-    def __init__(self, folder: JobFolder, summary: Summary) -> None:
+    def __init__(self, folder: JobFolder, summary: Summary, oracle: questions.Oracle) -> None:
         """`summary` is that of the pass that has ended."""
         self._folder = folder
         self._summary = summary
+        self._oracle = oracle
         self.phase = Phase.WAITING
 
     def wait(self, until: float, show: Callable[[Summary], None], *, or_for_seeds: bool) -> Summary:
@@ -40,5 +41,6 @@ class Interlude:
                 or summary.phase not in (Phase.WAITING, Phase.PAUSED)
             ):
                 return summary  # added seeds stay in the inbox, for the pass to take
+            questions.answer(self._folder, self._oracle)
             show(summary)
             time.sleep(min(left, _POLL_SECONDS))
