@@ -14,7 +14,7 @@ from longline.core.errors import CrawlError
 from longline.core.folder import JobFolder, Span
 from longline.core.lease import Answer
 from longline.core.seeds import SeedRoots
-from longline.engine import control, messages, questions
+from longline.engine import control, inquiry, messages
 from longline.engine.crew import Crew, Lost, Member
 from longline.engine.gauge import Gauge
 from longline.engine.ledger import Ledger
@@ -255,7 +255,7 @@ class Coordinator:
                 self.phase = phases.get(command.action, self.phase)
         if commands:
             self._commit(sync=True)
-        questions.answer(self._folder, self.treatment)
+        inquiry.answer(self._folder, self.treatment)
         summary = self._gauge.read(self.phase, now)
         summary.workers = len(self._crew.members)
         if self.phase in (Phase.RUNNING, Phase.PAUSED):

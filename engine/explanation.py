@@ -10,7 +10,7 @@ from longline.core.crawl_log import Logged, logged_in, read_log
 from longline.core.folder import JobFolder
 from longline.core.link import Hop, fingerprint
 from longline.core.urls import hostname_of
-from longline.engine import questions
+from longline.engine import inquiry
 from longline.engine.log_reading import lines_with
 from longline.engine.report import all_edges, is_link_rejection
 from longline.engine.treatment import Treatment, treatment_of
@@ -41,7 +41,7 @@ class Explanation(msgspec.Struct):
 def explain_in_folder(folder: JobFolder, url: str) -> Explanation:
     """Asks the running crawl, if there is one. No job or plugin is loaded here, and nothing is fetched."""
     folder.manifest()
-    treatment = questions.ask(folder, url)
+    treatment = inquiry.ask(folder, url)
     known = treatment.place.url if treatment and treatment.place else url
     found = _with_history(Explanation(url, treatment, [], []), folder, known, _AFTER_THE_URL, known.__eq__)
     if not (treatment or found.logged or found.rejected):

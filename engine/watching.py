@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from longline.core.folder import JobFolder
-from longline.engine import control, questions
+from longline.engine import control, inquiry
 from longline.engine.status import Phase, Summary, write_status
 
 _POLL_SECONDS = 0.25
@@ -12,7 +12,7 @@ _PHASES = {"pause": Phase.PAUSED, "resume": Phase.WAITING, "stop": Phase.STOPPED
 
 
 class Interlude:
-    def __init__(self, folder: JobFolder, summary: Summary, oracle: questions.Oracle) -> None:
+    def __init__(self, folder: JobFolder, summary: Summary, oracle: inquiry.Oracle) -> None:
         """`summary` is that of the pass that has ended."""
         self._folder = folder
         self._summary = summary
@@ -41,6 +41,6 @@ class Interlude:
                 or summary.phase not in (Phase.WAITING, Phase.PAUSED)
             ):
                 return summary  # added seeds stay in the inbox, for the pass to take
-            questions.answer(self._folder, self._oracle)
+            inquiry.answer(self._folder, self._oracle)
             show(summary)
             time.sleep(min(left, _POLL_SECONDS))
