@@ -19,6 +19,7 @@ from longline.core.folder import Span
 from longline.core.lease import Answer, Errand, Outcome, Release, Robots, Version
 from longline.core.link import Link, fingerprint
 from longline.engine import messages
+from longline.engine.pool import LocalPool, Process
 from longline.engine.running import run_job
 from longline.jobs.loading import load
 
@@ -86,7 +87,7 @@ def stand_in(connection, case):
                     )
 
 
-class StandIn:
+class StandIn(Process):
     def __init__(self, case):
         self.connection, theirs = socket.socketpair()
         self._process = multiprocessing.get_context("spawn").Process(target=stand_in, args=(theirs, case))
@@ -99,8 +100,10 @@ class StandIn:
         self.connection.close()
 
 
-class StandIns(NamedTuple):
-    case: Case
+class StandIns(LocalPool):
+    def __init__(self, case):
+        super().__init__()
+        self.case = case
 
     def start(self):
         return StandIn(self.case)

@@ -52,6 +52,8 @@ def waiting_lines(summary: Summary) -> list[str]:
     """Why the crawl is not going faster, when the reason is a time to come."""
     if summary.phase is Phase.PAUSED:
         return [f"paused; go on with: longline resume {shlex.quote(summary.folder)}"]
+    if summary.phase is Phase.RUNNING and not summary.workers:
+        return ["waiting for a machine to join the cluster"]
     if summary.phase is Phase.WAITING:
         return [f"idle; the next pass begins in {duration(max(summary.next_pass - time.time(), 0))}"]
     lines = [

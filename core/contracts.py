@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from longline.core.options import Options
 from longline.core.response import HTML_TYPES
@@ -32,6 +32,10 @@ if TYPE_CHECKING:
     from longline.core.visits import Visits
 
 
+def _nobody_to_ask(observer: str, question: Any) -> Awaitable[Any]:
+    raise RuntimeError("only a step can ask an observer")
+
+
 @dataclass(frozen=True, slots=True)
 class Context:
     """What a component may know of the crawl that it is part of."""
@@ -44,6 +48,8 @@ class Context:
     """Whether any step has a use for a response that begins like this."""
     timezone: tzinfo | None = None
     """In which pages' dates are read. None is this machine's."""
+    ask: Callable[[str, Any], Awaitable[Any]] = _nobody_to_ask
+    """For steps: `await ask(name, question)` is the `answer` of the observer of that name. Both are plain data."""
 
 
 class Component(Options, ABC):
@@ -297,6 +303,9 @@ class Observer(Component):
 
     def prepare(self, lease: Lease) -> None:
         """Called before a lease goes to a worker."""
+
+    def answer(self, question: Any) -> Any:
+        """Called for a step's `context.ask`, one question at a time, and never for a worker that was given up."""
 
     def observe(self, lease: Lease, outcome: Outcome) -> None:
         """Called for every attempt, before its links are queued."""

@@ -4,6 +4,7 @@ LonglineError
 ├── JobError        the job file, a setting or a plugin is wrong
 ├── FolderError     the job folder cannot be used: not ours, in use, damaged, full
 ├── CrawlError      the crawl could not go on, or could fetch no seed
+├── ClusterError    the cluster cannot be reached, or none of its machines can be used
 └── QueryError      a pattern or query is malformed
 """
 
@@ -34,6 +35,10 @@ class FolderError(LonglineError):
 
 class CrawlError(LonglineError):
     """The crawl could not go on, or could fetch no seed."""
+
+
+class ClusterError(LonglineError):
+    """The cluster cannot be reached, or none of its machines can be used."""
 
 
 class QueryError(LonglineError):

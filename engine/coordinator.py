@@ -52,7 +52,7 @@ class Coordinator:
         self._scope = Scope(job.rules, self._context, job.canonical)
         self._table = Table(database, job.queue.order)
         self._ledger = Ledger(folder, database)
-        self._seeding = Seeding(job, self._table, self._scope, self._roots)
+        self._seeding = Seeding(job, folder, self._table, self._scope, self._roots)
         self._revisits = Revisits(job.revisit, self._table) if job.revisit else None
         self._observers = {observer.name: observer for observer in job.observers}
         self._false_starts = 0
@@ -146,17 +146,19 @@ class Coordinator:
                 return self._end(Phase.LIMITED, "pages")
             room = min(room, limits.pages - tally.pages - leased)
         table.queue_due(now)
-        tickets = self._dispatcher.take(now, room)
+        review = self._seeding.review
+        review.step()
+        tickets = self._dispatcher.take(now, room, review.rejects if review.is_strict else None)
         for observer in self._job.observers:
             for ticket in tickets:
                 observer.prepare(ticket.lease)
         self._crew.assign(tickets)
+        if review.is_under_way or self._dispatcher.has_chores:
+            return now
         if not (leased or tickets):
             if table.pass_on_depths(self._targets, self._scope.judge):
                 return now
-            if not table.counts.states[State.RETRYING] and all(
-                wait.given_up for wait in self._dispatcher.waits(now)
-            ):
+            if not (table.counts.states[State.RETRYING] or self._dispatcher.is_waiting(now)):
                 return self._end(Phase.FINISHED)
         return self._dispatcher.next_time()
 
@@ -225,7 +227,7 @@ class Coordinator:
         for epoch in range(last + 1, last + count + 1):
             member = self._crew.hire(epoch, self._clock())
             self._crew.send(member, messages.Start(self._packed_job, files, sys.path, folder, epoch))
-            self._crew.send(member, messages.SeedsAdded(list(self._roots)))
+            self._crew.send(member, messages.SeedsAdded(self._roots.buckets))
 
     def _commit(self, *, sync: bool = False) -> None:
         now = self._clock()
@@ -234,10 +236,9 @@ class Coordinator:
         self._counted_to = now
         self._ledger.write_journals()
         self._tally.save(self._database)
+        if self._roots.changed:
+            self._crew.broadcast(messages.SeedsAdded(self._seeding.save_roots()))
         self._table.commit(sync=sync)
-        if self._seeding.new_roots:
-            self._crew.broadcast(messages.SeedsAdded(self._seeding.new_roots))
-            self._seeding.new_roots = []
 
     def _publish(self) -> None:
         self._commit(sync=True)

@@ -10,6 +10,7 @@ import msgspec
 from longline.core.lease import Lease
 from longline.engine import messages
 from longline.engine.pool import Pool, Process
+from longline.engine.robots_texts import RobotsTexts
 from longline.frontier.dispatch import Ticket
 
 _BACKLOG = 512  # pages that a worker may hold beyond its share of the slots, fetched but not yet reported
@@ -24,6 +25,7 @@ class Member:
         process.connection.setblocking(False)
         self.channel: messages.Channel[messages.FromWorker] = messages.Channel(process.connection, _decoder)
         self.tickets: dict[int, Ticket] = {}
+        self.robots = RobotsTexts()
         self.fetching = 0
         self.heard = now
         self.started = False
@@ -33,6 +35,8 @@ class Member:
 
 class Lost(NamedTuple):
     hung: bool
+    with_machine: bool
+    """Its machine left or was cut off, which says nothing against its URLs."""
 
 
 class Crew:
@@ -41,15 +45,18 @@ class Crew:
     A lost worker's channel is closed before its leases are issued again, so nothing that it sends later counts.
     """
 
-    def __init__(self, pool: Pool, slots: int, size: int, watchdog: float) -> None:
+    def __init__(self, pool: Pool, slots: int, watchdog: float) -> None:
         self._pool = pool
-        self._share = -(-slots // size)
+        self._slots = slots
         self._watchdog = watchdog
         self._selector = selectors.DefaultSelector()
         self._suspects: deque[Ticket] = deque()
         self._unflushed: set[Member] = set()
         self._polled = 0.0
         self.members: dict[int, Member] = {}
+
+    def vacancies(self) -> int:
+        return self._pool.vacancies(len(self.members))
 
     def hire(self, epoch: int, now: float) -> Member:
         member = self.members[epoch] = Member(epoch, self._pool.start(), now)
@@ -71,12 +78,18 @@ class Crew:
     def leased(self) -> int:
         return len(self._suspects) + sum(len(member.tickets) for member in self.members.values())
 
+    @property
+    def _share(self) -> int:
+        """Of the slots. It follows the crew's size, as machines join and leave."""
+        return -(-self._slots // max(len(self.members), 1))
+
     def room(self) -> int:
         """How many more leases the workers can take."""
-        return sum(max(0, self._share + _BACKLOG - len(member.tickets)) for member in self._available())
+        most = self._share + _BACKLOG
+        return sum(max(0, most - len(member.tickets)) for member in self._available())
 
     def assign(self, tickets: list[Ticket]) -> None:
-        available = self._available()
+        available, share = self._available(), self._share
         batches: dict[Member, list[Lease]] = {}
         for ticket in tickets:
             if ticket.crashes:
@@ -85,7 +98,7 @@ class Crew:
             # Go back to a worker with an idle connection to the host, so that connections stay within its cap too.
             idle = ticket.host.idle_workers
             member = self.members.get(idle.pop()) if idle else None
-            if member not in available or member.fetching >= self._share or len(member.tickets) > _BACKLOG:
+            if member not in available or member.fetching >= share or len(member.tickets) > _BACKLOG:
                 member = min(available, key=lambda each: (len(each.tickets) > _BACKLOG, each.fetching))
             batches.setdefault(member, []).append(self._hand(ticket, member))
         for member in self.members.values() if self._suspects else ():
@@ -118,16 +131,16 @@ class Crew:
                     member.started = True
                     yield member, message
             except EOFError:
-                yield member, Lost(hung=False)
+                yield member, Lost(False, member.process.machine_failed())
         for member in list(self.members.values()):
             if away:  # we were busy or suspended, so its silence proves nothing
                 member.heard = now
             elif now - member.heard > (self._watchdog + 0.5 if member.started else _START_SECONDS):
-                yield member, Lost(hung=True)
+                yield member, Lost(True, member.process.machine_failed())
 
     def _available(self) -> list[Member]:
         members = [member for member in self.members.values() if not member.alone]
-        if self._suspects and len(members) == len(self.members):
+        if self._suspects and members and len(members) == len(self.members):
             members.pop()  # the newest is let run dry, to take them one by one
         return members
 
@@ -135,4 +148,5 @@ class Crew:
     def _hand(ticket: Ticket, member: Member) -> Lease:
         member.tickets[ticket.lease.id] = ticket
         member.fetching += 1
+        member.robots.pack(ticket.lease, ticket.origin.robots_text)
         return ticket.lease

@@ -1,7 +1,7 @@
 """What the coordinator and a worker say to each other, and the channel that carries it."""
 
 import socket
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 
@@ -22,11 +22,16 @@ class Start(_Message):
 
 
 class SeedsAdded(_Message):
-    roots: list[str]
+    roots: dict[bytes, bytes]
+    """Some or all of `SeedRoots.buckets`."""
 
 
 class Leases(_Message):
     leases: list[Lease]
+
+
+class Answers(_Message):
+    answers: list[Any]
 
 
 class Stop(_Message):
@@ -37,6 +42,11 @@ class Releases(_Message):
     """An empty one is a heartbeat, and the first says that the worker has started."""
 
     releases: list[Release]
+
+
+class Questions(_Message):
+    questions: list[tuple[str, bytes]]
+    """An observer's name, and what it is asked, in MessagePack."""
 
 
 class Position(msgspec.Struct, array_like=True):
@@ -63,8 +73,8 @@ class Fatal(_Message):
     message: str
 
 
-ToWorker = Start | SeedsAdded | Leases | Stop
-FromWorker = Releases | Report | Fatal
+ToWorker = Start | SeedsAdded | Leases | Answers | Stop
+FromWorker = Releases | Questions | Report | Fatal
 
 _Incoming = TypeVar("_Incoming")
 _encode = msgspec.msgpack.Encoder().encode

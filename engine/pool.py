@@ -1,29 +1,51 @@
-"""Where workers run."""
+"""Where workers run: the contract, and the pool of this machine's own processes."""
 
 import signal
 import socket
 import subprocess
 import sys
-from typing import Protocol, Self
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Self
 
-# httpx imports its own command line, with rich and pygments, unless that import fails.
-_WORKER = "import sys; sys.modules['httpx._main'] = None; from longline.engine.worker import main; main({})"
+if TYPE_CHECKING:
+    from longline.core.folder import JobFolder
+    from longline.jobs.job import Job
+
+_WORKER = "from longline.engine.pool import become_worker; become_worker({})"
 
 
-class Process(Protocol):
+class Process(ABC):
     """A running worker."""
 
     connection: socket.socket
 
+    @abstractmethod
     def end(self) -> None:
         """Kill it if it still lives, and release what it held."""
 
+    def machine_failed(self) -> bool:
+        """Asked once it is lost: whether that was its machine's doing, and so no fault of its URLs."""
+        return False
 
-class Pool(Protocol):
+
+class Pool(ABC):
+    """It is opened and closed for each pass. In between, what it has to offer may grow and shrink."""
+
+    @abstractmethod
+    def open(self, job: "Job", folder: "JobFolder") -> None: ...
+
+    @abstractmethod
+    def vacancies(self, working: int) -> int:
+        """How many more workers can be started now. Asked several times a second, so it must not wait."""
+
+    @abstractmethod
     def start(self) -> Process: ...
 
+    @abstractmethod
+    def close(self) -> None: ...
 
-class LocalProcess:
+
+class LocalProcess(Process):
     """A fresh interpreter, never a fork: a child forked after LevelDB was used can hang."""
 
     def __init__(self) -> None:
@@ -46,7 +68,7 @@ class LocalProcess:
         self.connection.close()
 
 
-class LocalPool:
+class LocalPool(Pool):
     """As a context manager, it starts a first worker at once, to get ready while the job is being loaded."""
 
     def __init__(self) -> None:
@@ -57,8 +79,26 @@ class LocalPool:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        while self._early:
-            self._early.pop().end()
+        self.close()
+
+    def open(self, job: "Job", folder: "JobFolder") -> None:
+        self._size = job.worker_count()
+
+    def vacancies(self, working: int) -> int:
+        return self._size - working
 
     def start(self) -> Process:
         return self._early.pop() if self._early else LocalProcess()
+
+    def close(self) -> None:
+        while self._early:
+            self._early.pop().end()
+
+
+def become_worker(descriptor: int, copies: dict[str, str] | None = None) -> None:
+    """What a fresh process does. `copies` says where the job's files are, if this machine lacks their paths."""
+    # httpx imports its own command line, with rich and pygments, unless that import fails.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    from longline.engine.worker import main
+
+    main(descriptor, copies or {})

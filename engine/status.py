@@ -75,6 +75,8 @@ class Summary(msgspec.Struct, kw_only=True):
     """At the end of a run, the sites that were given up on or still waited for a time to come."""
     fills: list[Fill] = []
     troubles: list[str]
+    workers: int = 0
+    """At work now. A running crawl has none only while it waits for a machine of its cluster."""
     workers_lost: int
     remarks: list[Remark] = []
     changes: dict[str, int] = {}

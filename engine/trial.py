@@ -141,11 +141,11 @@ class Trial:
             _leave_out_writers(job)
         if content:
             job.steps = _without_fetching(job.steps, content)
-        self.visitor = Visitor(job, folder, self._roots)
+        self.visitor = Visitor(job, folder, self._roots, self._ask)
         self._seeds: dict[str, str] = {}
         for seed in job.seeds:
             self._seeds.setdefault(host_of(seed), seed)
-            self._roots.update(SeedRoots.of(seed), self.visitor.scope.roots(seed))
+            self._roots.add(*SeedRoots.of(seed), *self.visitor.scope.roots(seed))
         context = Context(folder, job.sheets(), self._roots, job.transport)
         for component in (job.queue.policy, *job.observers):
             component.start(context)
@@ -155,7 +155,7 @@ class Trial:
 
     def adopt(self, seed: str) -> None:
         """Widen the scope by a seed that the job does not list: one that was added, or redirected to."""
-        self._roots.update(self.visitor.scope.roots(seed))
+        self._roots.add(*self.visitor.scope.roots(seed))
 
     def link_to(self, url: str) -> Link:
         """A seed, if it is one of the job's, or else a link found on the nearest seed."""
@@ -208,6 +208,10 @@ class Trial:
         return RobotsVerdict(
             allowed, f"{'allows' if allowed else 'disallows'} it for {sheet.fetch.product}", text, delay
         )
+
+    async def _ask(self, name: str, question: object) -> object:
+        observer = {each.name: each for each in self.job.observers}[name]
+        return sent([observer.answer(*sent([question]))])[0]
 
     async def _fetch_robots(self, cause: Link) -> Outcome:
         link = Link(f"{origin_of(cause.url)}/robots.txt", Hop.PREREQUISITE, cost=0)

@@ -1,5 +1,8 @@
 """Takes one lease through the chain. Workers use it, and so do the commands that try a single URL."""
 
+from collections.abc import Awaitable, Callable
+from typing import Any
+
 import msgspec
 
 from longline.core.carried import check_carried
@@ -24,7 +27,14 @@ from longline.processors.scope import Scope
 class Visitor:
     """Make it on a running event loop."""
 
-    def __init__(self, job: Job, folder: JobFolder, seeds: SeedRoots, epoch: int = 0) -> None:
+    def __init__(
+        self,
+        job: Job,
+        folder: JobFolder,
+        seeds: SeedRoots,
+        ask: Callable[[str, Any], Awaitable[Any]],
+        epoch: int = 0,
+    ) -> None:
         self._sheets = job.sheets()
         self._epoch = epoch
         self._versions = Versions(job, folder)
@@ -36,6 +46,7 @@ class Visitor:
             job.transport,
             lambda response: self.chain.is_wanted(response),
             job.timezone,
+            ask,
         )
         job.transport.start(context)
         job.queue.order.start(context)

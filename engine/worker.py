@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import importlib
+import io
 import os
 import pickle
 import resource
@@ -10,7 +11,8 @@ import signal
 import socket
 import sys
 import time
-from pathlib import Path
+from pathlib import Path, PosixPath
+from typing import Any
 
 import msgspec
 import uvloop
@@ -23,7 +25,9 @@ from longline.core.mistakes import blame
 from longline.core.page import Page
 from longline.core.seeds import SeedRoots
 from longline.engine import messages
+from longline.engine.asking import Asker
 from longline.engine.outputs import Batch, Outputs
+from longline.engine.robots_texts import RobotsTexts
 from longline.engine.visitor import Visitor
 from longline.jobs.job import Job
 from longline.jobs.plugin_files import import_plugin
@@ -36,18 +40,35 @@ _MOST_HELD = 64 << 20  # bytes of bodies that are fetched but not yet processed
 Channel = messages.Channel[messages.ToWorker]
 
 
-class Worker:
-    def __init__(self, channel: Channel, start: messages.Start) -> None:
-        sys.path += [entry for entry in start.import_path if entry not in sys.path]
+class _Unpacker(pickle.Unpickler):
+    """Reads the job, with the path of each file that travelled to this machine turned into that of its copy."""
+
+    def __init__(self, start: messages.Start, copies: dict[str, str]) -> None:
+        super().__init__(io.BytesIO(start.job))
+        self._copies = copies
+        sys.path += [copies.get(entry, entry) for entry in start.import_path if entry not in sys.path]
         for file in start.plugin_files:
-            import_plugin(Path(file))
-        job: Job = pickle.loads(start.job)
+            import_plugin(self._path(file), copy_of=Path(file))
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return self._path if found is PosixPath else found
+
+    def _path(self, *parts: str) -> Path:
+        path = Path(*parts)
+        return Path(self._copies.get(str(path), path))
+
+
+class Worker:
+    def __init__(self, channel: Channel, start: messages.Start, job: Job) -> None:
         self._channel = channel
         self._loop = asyncio.get_running_loop()
         self._watchdog = job.watchdog
         self._folder = JobFolder(start.folder)
         self._seeds = SeedRoots()
-        self._visitor = Visitor(job, self._folder, self._seeds, start.epoch)
+        self._robots = RobotsTexts()
+        self._asker = Asker(channel, [observer.name for observer in job.observers])
+        self._visitor = Visitor(job, self._folder, self._seeds, self._asker.ask, start.epoch)
         self._writers = [step for step in job.steps if isinstance(step, Writer)]
         self._outputs = Outputs(self._folder, start.epoch)
         self._visits: dict[Page, asyncio.Task[None]] = {}
@@ -89,13 +110,16 @@ class Worker:
             if isinstance(message, messages.Leases):
                 for lease in message.leases:
                     self._begin(lease)
+            elif isinstance(message, messages.Answers):
+                self._asker.hear(message.answers)
             elif isinstance(message, messages.SeedsAdded):
-                self._seeds.update(message.roots)
+                self._seeds.buckets.update(message.roots)
                 self._visitor.candidates.forget()
             else:
                 self._stopping.set()
 
     def _begin(self, lease: Lease) -> None:
+        self._robots.unpack(lease)
         page = self._visitor.page(lease)
         # A login or a challenge may take a few requests before the page's own.
         self._deadlines[page] = time.monotonic() + 4 * page.sheet.fetch.timeout + self._watchdog
@@ -139,7 +163,8 @@ class Worker:
         # If we hang and the coordinator is killed too, nobody else would end us.
         signal.alarm(min(int(2 * self._watchdog) + 60, 10**6))
         now = time.monotonic()
-        away, self._beat = now - self._beat > 1, now  # suspended, or held up by some other page
+        # We were suspended, or held up by some other page or by the coordinator.
+        away, self._beat = max(now - self._beat, self._asker.longest_wait(now)) > 1, now
         for page, deadline in self._deadlines.items():
             if away or page.keeps_own_time:
                 self._deadlines[page] = max(deadline, now + self._watchdog)
@@ -185,14 +210,14 @@ def _fail(channel: Channel, error: BaseException) -> None:
     os._exit(1)
 
 
-async def _serve(channel: Channel) -> None:
+async def _serve(channel: Channel, copies: dict[str, str]) -> None:
     backlog: list[messages.ToWorker] = []
     try:
         while not backlog:
             backlog = channel.receive()
         start = backlog.pop(0)
         assert isinstance(start, messages.Start)
-        await Worker(channel, start).run(backlog)
+        await Worker(channel, start, _Unpacker(start, copies).load()).run(backlog)
     except EOFError:
         pass
     except Exception as error:
@@ -201,15 +226,13 @@ async def _serve(channel: Channel) -> None:
     os._exit(0)  # all is on disk, and a plugin's stuck thread must not hold the process
 
 
-def main(descriptor: int) -> None:
+def main(descriptor: int, copies: dict[str, str]) -> None:
     # Ctrl-C goes to the whole process group, but stopping in good order is the coordinator's job.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 10_240 if hard < 0 else min(hard, 10_240)), hard))
-    importlib.import_module(
-        "longline.processors.fetcher"
-    )  # every job needs it, and ours may still be loading
-    uvloop.run(
-        _serve(messages.Channel(socket.socket(fileno=descriptor), msgspec.msgpack.Decoder(messages.ToWorker)))
-    )
+    # Every job needs it, and ours may still be loading.
+    importlib.import_module("longline.processors.fetcher")
+    channel = messages.Channel(socket.socket(fileno=descriptor), msgspec.msgpack.Decoder(messages.ToWorker))
+    uvloop.run(_serve(channel, copies))

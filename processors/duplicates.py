@@ -1,10 +1,10 @@
 """The `duplicates` processor."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import xxhash
 
-from longline.core.contracts import Context, Processor
+from longline.core.contracts import Component, Context, Observer, Processor, Shelf
 from longline.core.lease import Errand
 from longline.core.status import GONE, MOVED
 
@@ -26,34 +26,56 @@ class Duplicates(Processor):
         if not 0.7 <= self.similarity <= 1:
             raise ValueError("similarity must be from 0.7 to 1")
 
+    def brings(self) -> list[Component]:
+        return [Originals(self)]
+
     def start(self, context: Context) -> None:
-        from longline.processors.duplicates_register import Register  # only workers pay for numpy
+        from longline.processors import duplicates_register  # only a running crawl pays for numpy
 
-        self._register = Register(context.folder.path / "duplicates.db", self.similarity)
+        self._ask = context.ask
+        self._sketch_of, self._bands_of = duplicates_register.sketch_of, duplicates_register.bands_of
 
-    def process(self, page: "Page") -> None:
+    async def process(self, page: "Page") -> None:
         if page.lease.errand is not Errand.PAGE:
             return
         if not (page.save and page.records):
             if page.lease.stored and page.status in MOVED + GONE:
-                self._register.forget(page.link.key)
+                await self._ask(Originals.name, [page.link.key])
             return
         parts = [part for each in page.records for part in (each.text, *map(str, each.fields.values()))]
         content = " ".join(" ".join(parts).split()).encode("utf-8", "replace")
         titles = ascii([record.title for record in page.records])
         # With no content to go by, as in a scan or a page of pictures, only the same bytes are the same.
         exact = xxhash.xxh3_128_digest((titles if content else page.response.digest).encode() + content)
-        original = self._register.enter(
-            page.link.key, page.url, exact, content, keep_near=self.drop != "near"
-        )
-        if original is None:
+        sketch = self._sketch_of(content if self.similarity < 1 else b"")
+        entry = [page.link.key, page.url, exact, sketch.tobytes(), self._bands_of(sketch, self.similarity)]
+        if (original := await self._ask(Originals.name, entry)) is None:
             return
-        kind = "exact" if original.is_exact else "near"
+        url, is_exact = original
+        kind = "exact" if is_exact else "near"
         page.annotations.append(f"duplicate:{kind}")
         if self.drop in ("near", kind):
             page.save = False
         for record in page.records:
-            record.marks |= {"duplicate": kind, "duplicate_of": original.url}
+            record.marks |= {"duplicate": kind, "duplicate_of": url}
 
-    async def close(self) -> None:
-        self._register.close()
+
+class Originals(Observer):
+    """Keeps the register of the pages saved so far."""
+
+    name = "duplicates"
+
+    def __init__(self, step: Duplicates) -> None:
+        self._step = step
+
+    def open(self, shelf: Shelf) -> None:
+        from longline.processors.duplicates_register import Register
+
+        self._register = Register(shelf, self._step.similarity, keep_near=self._step.drop != "near")
+
+    def answer(self, question: list[Any]) -> tuple[str, bool] | None:
+        """A key alone is that of a page that has gone."""
+        if len(question) > 1:
+            return self._register.enter(*question)
+        self._register.forget(*question)
+        return None

@@ -1,34 +1,25 @@
 """The pages saved so far, by their content: a hash for exact copies, and a MinHash sketch for near ones.
 
-It is an SQLite file that all workers share, not an observer's shelf, because a page needs its answer before
-it is written, and two copies are often in flight together. Entering a page again after a crash changes nothing.
+Workers make the sketches. The register is on an observer's shelf, and is asked before a page is written, since
+two copies are often in flight together. Entering a page again after a crash changes nothing.
 """
 
-import contextlib
-import fcntl
-import sqlite3
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
+
+from longline.core.contracts import Shelf
 
 _PHRASE = 16  # bytes of UTF-8: about three words, or five Chinese characters
 _BINS, _BAND = 128, 8  # a pair that is 0.9 alike shares one of 16 bands, but for 1 time in 8,000
 _EMPTY = np.iinfo(np.uint32).max
 _PER_BAND = 4  # a site's template puts many pages in one band, and comparing with all would be quadratic
 _AT_ONCE = 1 << 18
-_SCHEMA = """
-    PRAGMA page_size = 1024;
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = NORMAL;
-    PRAGMA wal_autocheckpoint = 20000;
-    CREATE TABLE IF NOT EXISTS pages (id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB UNIQUE, url, exact, sketch);
-    CREATE INDEX IF NOT EXISTS by_content ON pages (exact);
-    CREATE TABLE IF NOT EXISTS bands (band INTEGER, page INTEGER, PRIMARY KEY (band, page)) WITHOUT ROWID;
-"""
+_NUMBER = 6  # bytes in a page's number
+_LAST, _NUMBER_OF, _PAGE, _WITH_CONTENT, _IN_BAND = b"l", b"k", b"p", b"e", b"b"
 
 Sketch = NDArray[np.uint32]
 
@@ -60,75 +51,68 @@ def likeness(sketch: Sketch, others: Sketch) -> NDArray[np.float64]:
     return result
 
 
-class Register:
-    def __init__(self, path: Path, similarity: float) -> None:
-        self._similarity = similarity
-        self._band = _BAND if similarity >= 0.85 else _BAND // 2
-        self._lock = path.with_suffix(".lock").open("w")
-        self._database = sqlite3.connect(path, timeout=20)
-        with self._turn():
-            self._database.executescript(_SCHEMA)
+def bands_of(sketch: Sketch, similarity: float) -> list[bytes]:
+    raw, size = sketch.tobytes(), 4 * (_BAND if similarity >= 0.85 else _BAND // 2)
+    bands = {start: raw[start : start + size] for start in range(0, len(raw), size)}
+    return [xxhash.xxh3_64_digest(band, start) for start, band in bands.items() if band.strip(b"\xff")]
 
-    def enter(
-        self, key: bytes, url: str, exact: bytes, content: bytes, *, keep_near: bool
-    ) -> Original | None:
+
+class _Page(msgspec.Struct, array_like=True, gc=False):
+    key: bytes
+    url: str
+    exact: bytes
+    sketch: bytes
+    """Empty for a near duplicate, which stands for its exact copies only."""
+
+
+_decode = msgspec.msgpack.Decoder(_Page).decode
+
+
+class Register:
+    """Pages are numbered in their order of entry. A band may hold the numbers of pages since forgotten."""
+
+    def __init__(self, shelf: Shelf, similarity: float, *, keep_near: bool) -> None:
+        self._shelf = shelf
+        self._similarity = similarity
+        self._keep_near = keep_near
+
+    def enter(self, key: bytes, url: str, exact: bytes, sketch: bytes, bands: list[bytes]) -> Original | None:
         """The earlier page that this one copies, if any. Only pages that are saved can become originals."""
-        sketch = sketch_of(content if self._similarity < 1 else b"")
-        bands = self._bands(sketch)
-        with self._turn():
-            run = self._database.execute
-            # A page keeps its place in the order only for as long as its content stays the same.
-            run("DELETE FROM pages WHERE key = ? AND exact != ?", (key, exact))
-            first = run("SELECT key, url, sketch FROM pages WHERE exact = ?", (exact,)).fetchone()
-            if first and first[0] != key:
-                return Original(first[1], is_exact=True)
-            if first and first[2]:
-                return None
-            if first:
-                run("DELETE FROM pages WHERE key = ?", (key,))
-            original = self._nearest(sketch, bands)
-            if keep_near or not original:
-                row = (key, url, exact, None if original else sketch.tobytes())
-                page = run("INSERT INTO pages (key, url, exact, sketch) VALUES (?, ?, ?, ?)", row).lastrowid
-                entries = [] if original else [(band, page) for band in bands]
-                self._database.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", entries)
-            return original
+        shelf = self._shelf
+        first = self._page(shelf.get(_WITH_CONTENT + exact))
+        # A page keeps its place in the order only for as long as its content stays the same.
+        if first and first.key == key and first.sketch:
+            return None
+        self.forget(key)
+        if first and first.key != key:
+            return Original(first.url, is_exact=True)
+        members = [shelf.get(_IN_BAND + band) or b"" for band in bands]
+        original = self._nearest(sketch, b"".join(members))
+        if self._keep_near or not original:
+            number = (int.from_bytes(shelf.get(_LAST) or b"") + 1).to_bytes(_NUMBER)
+            for name in (_LAST, _NUMBER_OF + key, _WITH_CONTENT + exact):
+                shelf.put(name, number)
+            shelf.put(
+                _PAGE + number, msgspec.msgpack.encode(_Page(key, url, exact, b"" if original else sketch))
+            )
+            for band, numbers in () if original else zip(bands, members, strict=True):
+                shelf.put(_IN_BAND + band, (numbers + number)[-_PER_BAND * _NUMBER :])
+        return original
 
     def forget(self, key: bytes) -> None:
-        with self._turn():
-            self._database.execute("DELETE FROM pages WHERE key = ?", (key,))
+        if (number := self._shelf.get(_NUMBER_OF + key)) and (page := self._page(number)):
+            for name in (_NUMBER_OF + key, _PAGE + number, _WITH_CONTENT + page.exact):
+                self._shelf.delete(name)
 
-    def close(self) -> None:
-        with self._lock:
-            self._database.close()
+    def _page(self, number: bytes | None) -> _Page | None:
+        stored = number and self._shelf.get(_PAGE + number)
+        return _decode(stored) if stored else None
 
-    @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
-        """SQLite's own lock is polled, with sleeps that are long beside a transaction."""
-        fcntl.flock(self._lock, fcntl.LOCK_EX)
-        try:
-            with self._database:
-                yield
-        finally:
-            fcntl.flock(self._lock, fcntl.LOCK_UN)
-
-    def _bands(self, sketch: Sketch) -> list[int]:
-        raw, size = sketch.tobytes(), 4 * self._band
-        bands = {start: raw[start : start + size] for start in range(0, len(raw), size)}
-        return [
-            xxhash.xxh3_64_intdigest(band, start) >> 1 for start, band in bands.items() if band.strip(b"\xff")
-        ]
-
-    def _nearest(self, sketch: Sketch, bands: list[int]) -> Original | None:
-        if not bands:
+    def _nearest(self, sketch: bytes, members: bytes) -> Original | None:
+        numbers = {members[at : at + _NUMBER] for at in range(0, len(members), _NUMBER)}
+        if not (pages := [page for number in sorted(numbers) if (page := self._page(number))]):
             return None
-        latest = f"SELECT * FROM (SELECT page FROM bands WHERE band = ? ORDER BY page DESC LIMIT {_PER_BAND})"
-        query = f"SELECT url, sketch FROM pages WHERE id IN ({' UNION ALL '.join([latest] * len(bands))})"
-        if not (rows := self._database.execute(query, bands).fetchall()):
-            return None
-        scores = likeness(
-            sketch, np.frombuffer(b"".join(row[1] for row in rows), np.uint32).reshape(-1, _BINS)
-        )
-        return (
-            Original(rows[scores.argmax()][0], is_exact=False) if scores.max() >= self._similarity else None
-        )
+        others = np.frombuffer(b"".join(page.sketch for page in pages), np.uint32).reshape(-1, _BINS)
+        scores = likeness(np.frombuffer(sketch, np.uint32), others)
+        best = int(scores.argmax())
+        return Original(pages[best].url, is_exact=False) if scores[best] >= self._similarity else None

@@ -6,8 +6,6 @@ is already taken, which also makes this right on a file system that ignores case
 """
 
 import contextlib
-import ctypes
-import fcntl
 import itertools
 import os
 import re
@@ -16,6 +14,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import xxhash
+
+from longline.core.contracts import Component, Context, Writer
+from longline.core.drafts import Drafts, Placer, write_file
 
 INDEX = "index.tsv"
 _LONGEST_PART, _LONGEST_PATH = 180, 700  # bytes, which leaves room for tags within macOS's 255 and 1,024
@@ -55,7 +56,7 @@ def _safe(part: str) -> str:
 
 
 class FileTree:
-    """Several processes may write to one tree. Paths are text here: pathlib would double a small file's cost."""
+    """It has one writer. Paths are text here: pathlib would double a small file's cost."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -63,60 +64,40 @@ class FileTree:
         self._index: int | None = None
         self._owners: dict[bytes, int] = {}
         self._read_to = 0
-        self._changed = False
 
     def put(self, page: str, name: str, content: bytes) -> None:
         """`page` identifies the page. Its file is replaced whole, so a reader never sees a part."""
-        if self._index is None:
-            self._root.mkdir(parents=True, exist_ok=True)
-            self._index = os.open(self._root / INDEX, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
-        # Named after the page, so that the next attempt uses up a draft that a crash left.
-        draft = f".{xxhash.xxh3_64_hexdigest(page.encode())}.draft"
-        try:
-            draft = self._write(name.rpartition("/")[0], draft, content)
-        except (NotADirectoryError, FileExistsError):  # a page's file has the name of one of its folders
-            host, _, rest = name.partition("/")
-            name = f"{host}/{_safe(rest.replace('/', '_'))}"
-            draft = self._write(host, draft, content)
-        fcntl.flock(self._index, fcntl.LOCK_EX)
-        try:
-            for candidate in _candidates(name, page):
-                if self._claim(self._index, candidate, page):
-                    os.replace(draft, self._prefix + candidate)  # noqa: PTH105
-                    break
-        finally:
-            fcntl.flock(self._index, fcntl.LOCK_UN)
-        self._changed = True
+        self._open()
+        write_file(draft := f"{self._prefix}.draft", content)
+        self.adopt(page, name, draft)
+
+    def adopt(self, page: str, name: str, draft: str) -> None:
+        """Move a file that is already written into the tree."""
+        index = self._open()
+        if not os.path.isdir(folder := self._prefix + name.rpartition("/")[0]):  # noqa: PTH112
+            try:
+                Path(folder).mkdir(parents=True)
+            except (NotADirectoryError, FileExistsError):  # a page's file has the name of one of its folders
+                host, _, rest = name.partition("/")
+                name = f"{host}/{_safe(rest.replace('/', '_'))}"
+                (self._root / host).mkdir(exist_ok=True)
+        claimed = next(each for each in _candidates(name, page) if self._claim(index, each, page))
+        os.replace(draft, self._prefix + claimed)  # noqa: PTH105
 
     def sync(self) -> None:
-        """One call for the whole file system costs far less than one for each file."""
-        if self._changed:
-            self._changed = False
-            system = ctypes.CDLL(None, use_errno=True)
-            if not hasattr(system, "syncfs"):
-                os.sync()
-            elif system.syncfs(self._index):
-                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        if self._index is not None:
+            os.fsync(self._index)
 
     def close(self) -> None:
         if self._index is not None:
             os.close(self._index)
             self._index = None
 
-    def _write(self, folder: str, name: str, content: bytes) -> str:
-        path, flags = f"{self._prefix}{folder}/{name}", os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-        try:
-            descriptor = os.open(path, flags, 0o666)
-        except FileNotFoundError:
-            (self._root / folder).mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(path, flags, 0o666)
-        try:
-            left = memoryview(content)
-            while left:
-                left = left[os.write(descriptor, left) :]
-        finally:
-            os.close(descriptor)
-        return path
+    def _open(self) -> int:
+        if self._index is None:
+            self._root.mkdir(parents=True, exist_ok=True)
+            self._index = os.open(self._root / INDEX, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
+        return self._index
 
     def _claim(self, index: int, name: str, page: str) -> bool:
         if not os.access(self._prefix + name, os.F_OK):
@@ -130,6 +111,44 @@ class FileTree:
             self._read_to = file.tell()
         is_ours = self._owners.get(name.encode()) == xxhash.xxh3_64_intdigest(page.encode())
         return is_ours and not (self._root / name).is_dir()
+
+
+class TreePlacer(Placer):
+    """Keeps the trees of a crawl, each in the folder of its writer's name."""
+
+    name = "file_trees"
+
+    def __init__(self) -> None:
+        self._trees: dict[str, FileTree] = {}
+
+    def place(self, draft: str, wish: list[str]) -> None:
+        writer, page, name = wish
+        if writer not in self._trees:
+            self._trees[writer] = FileTree(self.folder / writer)
+        self._trees[writer].adopt(page, name, draft)
+
+    def committed(self) -> None:
+        for tree in self._trees.values():  # on shared storage, a worker's sync does not reach our cache
+            tree.sync()
+
+    def abandon(self) -> None:
+        for tree in self._trees.values():
+            tree.close()
+        super().abandon()
+
+
+class TreeWriter(Writer):
+    def brings(self) -> list[Component]:
+        return [TreePlacer()]
+
+    def start(self, context: Context) -> None:
+        self._drafts = Drafts(context, TreePlacer)
+
+    async def put(self, page: str, name: str, content: bytes) -> None:
+        await self._drafts.put(content, self.name, page, name)
+
+    def flush(self) -> None:
+        self._drafts.sync()
 
 
 def _candidates(name: str, page: str) -> Iterator[str]:

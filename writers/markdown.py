@@ -5,10 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
-from longline.core.contracts import Context, Writer
 from longline.core.record import Record
 from longline.writers.columns import page_identity, value_of
-from longline.writers.file_tree import FileTree, name_for
+from longline.writers.file_tree import TreeWriter, name_for
 from longline.writers.json_lines import to_json
 
 if TYPE_CHECKING:
@@ -19,30 +18,21 @@ _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _SCRIPT_LINK = re.compile(r"[\x00-\x20]*(?:j\s*a\s*v\s*a|v\s*b)\s*s\s*c\s*r\s*i\s*p\s*t\s*:", re.IGNORECASE)
 
 
-class MarkdownWriter(Writer):
+class MarkdownWriter(TreeWriter):
     """A Markdown file for each page, with its URL, title and fields as YAML front matter."""
 
     name = "markdown"
     body: Literal["page", "text"] = "page"
     """`page` converts the whole page, with its links and tables. `text` is the record's extracted text."""
 
-    def start(self, context: Context) -> None:
-        self._tree = FileTree(context.folder.path / self.name)
-
-    def write(self, page: "Page") -> None:
+    async def write(self, page: "Page") -> None:
         if page.records:
             converts = self.body == "page" and page.response.is_html
-            save(self._tree, page.records, _converted(page) if converts else None)
-
-    def flush(self) -> None:
-        self._tree.sync()
-
-    async def close(self) -> None:
-        self._tree.close()
+            await self.put(*file_of(page.records, _converted(page) if converts else None))
 
 
-def save(tree: FileTree, records: Sequence[Record], body: str | None = None) -> None:
-    """The records of one page. With no `body`, their text is used."""
+def file_of(records: Sequence[Record], body: str | None = None) -> tuple[str, str, bytes]:
+    """What a tree's `put` takes, for the records of one page. With no `body`, their text is used."""
     first = records[0]
     head = {name: value_of(first, f"page_{name}") for name in ("url", "title", "fetched")}
     if len(records) > 1:
@@ -56,7 +46,7 @@ def save(tree: FileTree, records: Sequence[Record], body: str | None = None) -> 
         body = _MARKUP.sub(r"\\\g<0>", "\n\n".join(filter(None, lines)))
     content = f"---\n{front}---\n\n{body}\n".encode("utf-8", "replace")
     name = re.sub(r"\.html?\.md$", ".md", name_for(first.url, ".md"))
-    tree.put(page_identity(first), name, content)
+    return page_identity(first), name, content
 
 
 def _converted(page: "Page") -> str:

@@ -4,11 +4,10 @@ import functools
 import mimetypes
 from typing import TYPE_CHECKING
 
-from longline.core.contracts import Context, Writer
 from longline.core.lease import Errand
 from longline.core.response import Response
 from longline.writers.columns import page_identity
-from longline.writers.file_tree import FileTree, name_for
+from longline.writers.file_tree import TreeWriter, name_for
 
 if TYPE_CHECKING:
     from longline.core.page import Page
@@ -17,20 +16,17 @@ _HTML_ENDINGS = (".htm", ".xhtml", ".shtml")
 _SCRIPTS = ("php", "jsp", "asp", "aspx", "ashx", "cgi", "do", "action")
 
 
-class MirrorWriter(Writer):
+class MirrorWriter(TreeWriter):
     """Each page and file as the server sent it, in folders that follow its URL."""
 
     name = "mirror"
     reads_records = False
     every_fetch = True  # so as to see a page whose text is unchanged: its markup may not be
 
-    def start(self, context: Context) -> None:
-        self._tree = FileTree(context.folder.path / self.name)
-
     def wants(self, response: Response) -> bool:
         return True
 
-    def write(self, page: "Page") -> None:
+    async def write(self, page: "Page") -> None:
         kept = page.save or "duplicate:digest" in page.annotations
         if not kept or page.lease.errand is not Errand.PAGE:
             return
@@ -42,13 +38,7 @@ class MirrorWriter(Writer):
             is_named = dot and "?" not in page.url and ending.lower() not in _SCRIPTS
             name = name_for(page.url, "" if is_named else _ending(response.type))
         name += ".partial" * bool(response.truncated)
-        self._tree.put(page_identity(page.new_record()), name, response.body)
-
-    def flush(self) -> None:
-        self._tree.sync()
-
-    async def close(self) -> None:
-        self._tree.close()
+        await self.put(page_identity(page.new_record()), name, response.body)
 
 
 @functools.lru_cache(maxsize=256)

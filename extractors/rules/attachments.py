@@ -4,8 +4,8 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import unquote_to_bytes
 
-from longline.core.contracts import Context, Writer
-from longline.core.folder import replace_file, sync_folder
+from longline.core.contracts import Component, Context, Writer
+from longline.core.drafts import Drafts, Placer
 from longline.core.link import Link, fingerprint
 from longline.extractors.rules.notes import NOTICE
 
@@ -52,18 +52,20 @@ class SaveAttachments(Writer):
     name = "attachments"
     every_fetch = True  # a file may have changed though its text has not
 
-    def start(self, context: Context) -> None:
-        self._folder = context.folder.path
+    def brings(self) -> list[Component]:
+        return [Placer()]
 
-    def write(self, page: "Page") -> None:
+    def start(self, context: Context) -> None:
+        self._drafts = Drafts(context)
+
+    async def write(self, page: "Page") -> None:
         if page.ended or not is_attachment(page.link) or not page.records:
             return
         if name := page.records[0].marks.get("file"):
-            file = self._folder / name
-            file.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(file, page.response.body)
-            for folder in file.parents[:4]:
-                sync_folder(folder)
+            await self._drafts.put(page.response.body, name)
+
+    def flush(self) -> None:
+        self._drafts.sync()
 
 
 def _is_web_page(page: "Page") -> bool:
