@@ -68,7 +68,9 @@ def watch(options: Revisit, changes: list[Times]) -> list[Times]:
         for number in range(len(changes)):
             pages[key := fingerprint(url := f"{SITE}/{number}")] = number
             table.offer(Link(url, key=key))
-        queue, now = table.queue_of(f"{SITE}/"), START
+        table.commit()
+        table.roster.next_rank()
+        queue, now = table.roster.wake_next(), START
         while now < START + LENGTH:
             revisits.begin(now, lambda link: True)
             table.commit()

@@ -64,6 +64,7 @@ class JobFolder:
         self.status_file = self.path / "status.json"
         self.history_file = self.path / "history.json"
         self.compaction_plan = self.path / "compaction.plan"
+        self.added_seeds = self.path / "added-seeds.txt"
         self.inbox = self.path / "inbox"
         self.frontier = self.path / "frontier"
 

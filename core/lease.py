@@ -40,6 +40,8 @@ class Lease(msgspec.Struct, array_like=True, gc=False):
     stored: Version | None = None
     notes: dict[str, Any] | None = None
     """From observers, for the steps of the chain."""
+    robots_id: int = 0
+    """Stands for `robots` on the way to a worker that has had that text before."""
 
 
 class Answer(IntEnum):

@@ -1,67 +1,65 @@
 """Keeps the frontier in step with the job: its seeds, its scope, and what a new pass fetches again."""
 
+import itertools
 import math
+import tempfile
 from collections import Counter
-from enum import IntEnum
+from collections.abc import Iterable
 
 import msgspec
 import xxhash
 
+from longline.core.errors import JobError
+from longline.core.folder import JobFolder, replace_file
 from longline.core.lease import Rejection
 from longline.core.link import Hop, Link
 from longline.core.seeds import SeedRoots
-from longline.core.status import NO_REQUEST, Status
+from longline.core.status import Status
+from longline.core.text_files import read_lines
 from longline.core.urls import host_of
+from longline.engine.review import Review
 from longline.engine.tally import Tally
 from longline.frontier.database import Space
-from longline.frontier.entry import Entry, State
+from longline.frontier.entry import State
 from longline.frontier.table import Table
 from longline.jobs.job import Job, Limits
+from longline.jobs.seeds import read_seeds
 from longline.processors.scope import Scope
 
-_SIGNATURE = Space.META + b"scope"
+_SEEDS = Space.META + b"seeds"
+_SCOPE = Space.META + b"scope"
 _NOT_A_SEED = Rejection("seeds", Status.OUT_OF_SCOPE, logged=False)
+_ADDED_HEADING = "# Seeds given to `longline add`. Delete one's line, and the next run leaves it out."
 
 
-class Source(IntEnum):
-    JOB = 0
-    ADDED = 1  # by the operator
-    REDIRECT = 2  # of another seed
+class Redirected(msgspec.Struct, array_like=True):
+    """What is stored of a seed that the job does not name. Of one that it does, there is only the key."""
 
-
-class Seed(msgspec.Struct, array_like=True):
     url: str
-    source: Source
-    origin: str = ""
+    origin: str
     """The seed that redirected here."""
 
 
 class Seeding:
     """Every step can be repeated, so one that a crash cuts short is simply done again."""
 
-    def __init__(self, job: Job, table: Table, scope: Scope, roots: SeedRoots) -> None:
+    def __init__(self, job: Job, folder: JobFolder, table: Table, scope: Scope, roots: SeedRoots) -> None:
         self._job = job
         self._table = table
         self._database = table.database
         self._scope = scope
         self._roots = roots
-        self.new_roots: list[str] = []
-        """Those that the workers have not been told of."""
+        self._own_seeds = job.seeds.signature()
+        self._added_file = folder.added_seeds
+        self._added = dict.fromkeys(read_seeds(self._added_file) if self._added_file.exists() else ())
+        self.review = Review(table, self._judge)
 
     def prepare(self, *, refresh: bool, retry_failed: bool, woken: bool, now: float) -> Tally:
         """Resume the pass that was interrupted, or start the next. One that is `woken` rechecks nothing."""
-        job = self._job
-        robots = [job.politeness.robots, *((site.match, site.politeness.robots) for site in job.sites)]
-        signature = xxhash.xxh3_128_digest(ascii((job.seeds.signature(), job.rules, robots)).encode())
-        if signature == self._database.get(_SIGNATURE):
-            self._roots.update(root.decode() for root, _ in self._database.scan(Space.SEED_ROOT))
-        else:
-            self._reseed()
-            self._database.put(_SIGNATURE, signature)
-        self.new_roots.clear()
+        self._follow_job()
         tally = Tally.load(self._database)
         if tally.ended:
-            if not woken:
+            if tally.number and not woken:
                 self._recheck()
             tally = Tally(number=tally.number + 1, ended=False, began=now, woken=woken)
         if refresh and not tally.refreshed:
@@ -74,81 +72,100 @@ class Seeding:
 
     def widen(self, urls: list[str]) -> None:
         """Add the operator's seeds, and bring back the rejected links that they put in scope."""
-        roots = len(self._roots)
+        if new := [url for url in dict.fromkeys(urls) if url not in self._added]:
+            file = self._added_file
+            lines = [*read_lines(file, JobError)] if file.exists() else [_ADDED_HEADING]
+            replace_file(file, "".join(f"{line}\n" for line in lines + new).encode())
+            self._added |= dict.fromkeys(new)
+            self._database.put(_SEEDS, self._seeds_signature())
         for url in urls:
-            self._add(url, Source.ADDED)
-        if len(self._roots) > roots and self._table.counts.states[State.REJECTED]:
-            for entry in self._table.entries():
-                if entry.state is State.REJECTED:
-                    self._rescope(entry)
-
-    def _add(self, url: str, source: Source) -> None:
-        link = Link(url, Hop.SEED, seed=url)
-        link.key = self._scope.key(link)
-        link.score = float(self._job.queue.order.score(link, None))
-        self._register(link.key, Seed(url, source))
-        self._table.offer(link)
+            self._add(url)
+        if self._roots.changed and self._table.counts.states[State.REJECTED]:
+            self.review.begin(strict=False)
 
     def adopt(self, link: Link) -> None:
         """A seed has redirected here, so its links are in scope."""
         self._database.put(Space.RECHECK + link.key)
         if self._database.get(Space.SEED + link.key) is None:
-            self._register(link.key, Seed(link.url, Source.REDIRECT, link.seed))
+            self._database.put(Space.SEED + link.key, msgspec.msgpack.encode(Redirected(link.url, link.seed)))
+            self._roots.add(*self._scope.roots(link.url))
+
+    def save_roots(self) -> dict[bytes, bytes]:
+        """Returns the buckets of roots that have changed since the last time."""
+        changed = {bucket: self._roots.buckets[bucket] for bucket in self._roots.changed}
+        self._roots.changed.clear()
+        for bucket, roots in changed.items():
+            self._database.put(Space.SEED_ROOT + bucket, roots)
+        return changed
 
     def is_wanted(self, link: Link) -> bool:
         """Whether a page that was fetched earlier is still within the job."""
-        return self._scope.judge(link) is None if link.hops else self._is_seed(link.url)
+        return self._judge(link) is None
 
-    def _register(self, key: bytes, seed: Seed) -> None:
-        self._database.put(Space.SEED + key, msgspec.msgpack.encode(seed))
-        self._database.put(Space.RECHECK + key)
-        named = SeedRoots.of(seed.url) if seed.source is not Source.REDIRECT else []
-        for root in named + self._scope.roots(seed.url):
-            if root not in self._roots:
-                self._roots.add(root)
-                self.new_roots.append(root)
-                self._database.put(Space.SEED_ROOT + root.encode())
-
-    def _reseed(self) -> None:
-        table, database = self._table, self._database
-        for _ in self._job.seeds:  # a bad line must stop us before anything is changed
-            pass
-        is_new = not any(table.counts.states)
-        database.delete(_SIGNATURE)
-        for root, _ in database.scan(Space.SEED_ROOT):
-            database.delete(Space.SEED_ROOT + root)
-        kept = []
-        for key, stored in database.scan(Space.SEED):
-            if (seed := msgspec.msgpack.decode(stored, type=Seed)).source is Source.JOB:
-                database.delete(Space.SEED + key)
-                database.delete(Space.RECHECK + key)
-                table.commit_if_large()
-            else:
-                kept.append((key, seed))
-        for url in self._job.seeds:
-            self._add(url, Source.JOB)
-            table.commit_if_large()
-        for key, seed in kept:
-            if seed.source is Source.ADDED or self._is_seed(seed.origin):
-                self._register(key, seed)
-            else:
-                database.delete(Space.SEED + key)
-                database.delete(Space.RECHECK + key)
-        for entry in () if is_new else table.entries():
-            self._rescope(entry)
+    def _judge(self, link: Link) -> Rejection | None:
+        if link.hops:
+            return self._scope.judge(link)
+        return None if self._is_seed(link.url) else _NOT_A_SEED
 
     def _is_seed(self, url: str) -> bool:
         return self._database.get(Space.SEED + self._scope.key(Link(url))) is not None
 
-    def _rescope(self, entry: Entry) -> None:
-        link = entry.link
-        if entry.state in (State.DONE, State.FAILED) and entry.status not in NO_REQUEST:
-            return
-        rejection = self._scope.judge(link) if link.hops else None
-        if not (link.hops or self._is_seed(link.url)):
-            rejection = _NOT_A_SEED
-        if rejection != entry.rejection or entry.state is State.DONE:
-            self._table.rejudge(entry, rejection)
+    def _seeds_signature(self) -> bytes:
+        return _digest(self._own_seeds, [*self._added], self._scope.rooted)
+
+    def _follow_job(self) -> None:
+        job, database = self._job, self._database
+        is_new = not any(self._table.counts.states)
+        if database.get(_SEEDS) == self._seeds_signature():
+            self._roots.buckets.update(database.scan(Space.SEED_ROOT))
+        else:
+            with tempfile.TemporaryFile("w+") as spool:  # a bad line must stop us before anything is changed
+                spool.writelines(f"{url}\n" for url in itertools.chain(job.seeds, self._added))
+                spool.seek(0)
+                self._reseed(map(str.rstrip, spool))
+        robots = [job.politeness.robots, *((site.match, site.politeness.robots) for site in job.sites)]
+        if database.get(_SCOPE) != (signature := _digest(job.rules, robots)):
+            database.put(_SCOPE, signature)
+            if not is_new:
+                self.review.begin(strict=True)
+        self.review.step()
+
+    def _reseed(self, urls: Iterable[str]) -> None:
+        table, database = self._table, self._database
+        database.delete(_SEEDS)
+        database.delete(_SCOPE)
+        for bucket, _ in database.scan(Space.SEED_ROOT):
+            database.delete(Space.SEED_ROOT + bucket)
+        for key, redirected in database.scan(Space.SEED):
+            if not redirected:
+                self._drop(key)
+        for url in urls:
+            self._add(url)
+            table.commit_if_large()
+        table.commit()
+        for key, redirected in database.scan(Space.SEED):
+            if redirected:
+                seed = msgspec.msgpack.decode(redirected, type=Redirected)
+                if self._is_seed(seed.origin):
+                    self._roots.add(*self._scope.roots(seed.url))
+                else:
+                    self._drop(key)
+        self.save_roots()
+        database.put(_SEEDS, self._seeds_signature())
+
+    def _add(self, url: str) -> None:
+        link = Link(url, Hop.SEED, seed=url)
+        link.key = self._scope.key(link)
+        link.score = float(self._job.queue.order.score(link, None))
+        self._database.put(Space.SEED + link.key)
+        self._database.put(Space.RECHECK + link.key)
+        self._roots.add(*SeedRoots.of(url), *self._scope.roots(url))
+        self._table.offer(link)
+
+    def _drop(self, key: bytes) -> None:
+        self._database.delete(Space.SEED + key)
+        self._database.delete(Space.RECHECK + key)
+        self._table.commit_if_large()
 
     def _recheck(self) -> None:
         """Seeds and list pages go first, but take only half of a limit that left other pages waiting."""
@@ -158,7 +175,7 @@ class Seeding:
         for key, _ in self._database.scan(Space.RECHECK):
             if (entry := self._table.get(key)) and entry.state in (State.DONE, State.FAILED):
                 total += 1
-                by_host[host := host_of(entry.link.url)] += 1
+                by_host[host := host_of(entry.link.url) if limits.host_pages else ""] += 1
                 too_many = 2 * total > (limits.pages or math.inf) or 2 * by_host[host] > (
                     limits.host_pages or math.inf
                 )
@@ -172,3 +189,7 @@ class Seeding:
                 entry.state is State.DONE and entry.status == Status.REFUSED_BY_ROBOTS
             ):
                 self._table.requeue(entry)
+
+
+def _digest(*settings: object) -> bytes:
+    return xxhash.xxh3_128_digest(ascii(settings).encode())

@@ -76,11 +76,6 @@ def try_url(job: Job, url: str, content: Content | None = None) -> Tried:
     return in_trial(job, lambda trial: trial.attempt(trial.link_to(url)), content)
 
 
-def robots_verdict(job: Job, url: str) -> RobotsVerdict:
-    """Fetches only robots.txt."""
-    return in_trial(job, lambda trial: trial.robots(trial.link_to(url)))
-
-
 def in_trial(
     job: Job,
     action: Callable[["Trial"], Awaitable[_Result]],

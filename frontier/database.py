@@ -17,13 +17,13 @@ class Space(bytes, Enum):
     """The first byte of a key says what it is."""
 
     ENTRY = b"e"  # + request key -> Entry
-    QUEUE = b"q"  # + origin, NUL, rank
-    QUEUE_SIZE = b"n"  # + origin -> count
+    QUEUE = b"q"  # + origin, NUL, rank; the roster has an empty origin
+    QUEUE_NOTE = b"n"  # + origin -> its size, and its place in the roster
     DUE = b"t"  # + time, request key
     SHALLOWER = b"d"  # + depth, request key: fetched pages since found by a shorter route
-    SEED = b"s"  # + request key -> Seed
+    SEED = b"s"  # + request key -> Redirected, or nothing
     RECHECK = b"c"  # + request key: fetched again in every pass
-    SEED_ROOT = b"o"  # + root
+    SEED_ROOT = b"o"  # + bucket of SeedRoots -> its hashes
     HOST = b"h"  # + host -> HostNote
     ROBOTS = b"r"  # + origin -> text
     FILE = b"f"  # + name of an output file -> Position
@@ -41,7 +41,9 @@ class Database:
                 create_if_missing=True,
                 bloom_filter_bits=10,
                 write_buffer_size=16 << 20,
-                max_open_files=200,
+                # Opening a table costs ten reads. Up to a thousand are mapped, and so take no descriptor.
+                max_open_files=1000,
+                max_file_size=32 << 20,
             )
         except plyvel.Error as error:
             raise self._failure(error) from None

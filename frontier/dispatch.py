@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,17 +12,21 @@ from longline.core.contracts import QueuePolicy
 from longline.core.lease import Answer, Errand, Lease, Release
 from longline.core.link import Link
 from longline.core.settings import Politeness, Sheets
-from longline.core.urls import host_of
+from longline.frontier.awake import Awake
+from longline.frontier.entry import Entry
 from longline.frontier.gate import PATIENCE
 from longline.frontier.holds import Hold, hold_of
 from longline.frontier.hosts import Host, Origin
 from longline.frontier.locks import Locks
-from longline.frontier.queue import Queue, key_of
+from longline.frontier.queue import key_of
 from longline.frontier.ready import Ready
 from longline.frontier.table import Table
 
 _RESERVED_SECONDS = 2.0
 _POLL_SECONDS = 0.1
+_CHORES = 1000  # origins woken or URLs rejected in one go
+
+Rejects = Callable[[Entry], bool]
 
 
 class Quota(NamedTuple):
@@ -67,38 +71,45 @@ class Dispatcher:
         self._policy = policy
         self._sheets = sheets
         self._slots = slots
-        self._pass_number = pass_number
         self._quota = quota
         self.has_quota = quota != Quota()
-        self._hosts: dict[str, Host] = {}
-        self._origins: dict[Queue, Origin] = {}
+        self._awake = Awake(table, pass_number)
         self._stirred: set[Origin] = set()  # something changed that may let them fetch
         self._ready = Ready()
         self._locks = Locks()
         self._ids = itertools.count()
-        self._slow_in_flight = 0
+        self._slow_in_flight = self._chores = 0
         self._quick_at = -math.inf
         self.in_flight = 0
 
-    def take(self, now: float, most: int) -> list[Ticket]:
-        """Call it only when the table has nothing uncommitted."""
-        self._stirred.update(map(self._origin, self._table.grown), self._ready.due(now))
-        self._table.grown.clear()
+    def take(self, now: float, most: int, rejects: Rejects | None = None) -> list[Ticket]:
+        """Call it only when the table has nothing uncommitted. `rejects` may take a URL out at its turn."""
+        awake, grown = self._awake, self._table.roster.grown
+        awake.ring(now)
+        self._stirred.update(map(awake.origins.__getitem__, grown), self._ready.due(now))
+        grown.clear()
         for stirred in self._stirred:
             self._enlist(stirred)
         self._stirred.clear()
+        self._chores = 0
         tickets: list[Ticket] = []
-        while len(tickets) < most and self.in_flight < self._slots:
-            # Slow hosts get half the slots, and more only once quick ones have had no use for them for a while.
-            origin = self._ready.pop(slow_too=2 * self._slow_in_flight < self._slots)
-            if origin is None and now > self._quick_at + _RESERVED_SECONDS:
-                origin = self._ready.pop(slow_too=True)
-            if origin is None and (origin := self._locks.wake_another()) is None:
-                break
-            if ticket := self._next_of(origin, now):
+        most = min(most, self._slots - self.in_flight)
+        while len(tickets) < most and (origin := self._next_origin(now)):
+            if ticket := self._next_of(origin, now, rejects):
                 tickets.append(ticket)
                 self._enlist(origin)
+        for host in awake.drowsy():
+            origins = host.origins.copy()
+            awake.sleep(host, now, for_the_pass=self._is_spent(host))
+            for origin in origins:
+                self._ready.remove(origin)
+        self._table.commit()
         return tickets
+
+    @property
+    def has_chores(self) -> bool:
+        """Whether `take` stopped early, to keep the coordinator responsive."""
+        return self._chores >= _CHORES
 
     def release(self, ticket: Ticket, release: Release, now: float) -> None:
         """Free the ticket's slot, connection and queue key. Its URL stays out until it is settled."""
@@ -135,7 +146,13 @@ class Dispatcher:
         self._stirred.update(host.origins)
 
     def next_time(self) -> float:
-        return self._ready.next_time()
+        return min(self._ready.next_time(), self._awake.next_alarm())
+
+    def is_waiting(self, now: float) -> bool:
+        """Whether a host that the run has not given up on waits for a time to come."""
+        return now <= self._awake.awaited_until or not all(
+            each.is_away(now) for each in self._ready.waiting()
+        )
 
     def waits(self, now: float) -> Iterator[Wait]:
         for origin in self._ready.waiting():
@@ -150,25 +167,31 @@ class Dispatcher:
             yield Wait(origin.queue.origin, origin.queue.size, origin.wakes_at - now, reason, given_up)
 
     def origins(self) -> list[Origin]:
-        return list(self._origins.values())
+        return list(self._awake.origins.values())
 
     def hold_of(self, origin: Origin, now: float) -> tuple[Hold, float, str] | None:
         politeness = self._sheets.of(f"{origin.queue.origin}/").politeness
-        return hold_of(origin, politeness, now, spent=self.has_quota and self._is_spent(origin))
+        return hold_of(origin, politeness, now, spent=self._is_spent(origin.host))
 
     def over_quota(self) -> int:
         """How many URLs wait for a later pass because their host has had its share of this one."""
-        return sum(queue.size for queue, origin in self._origins.items() if self._is_spent(origin))
+        queues = self._table.roster.taken() if self.has_quota else ()
+        return sum(queue.size for queue in queues if self._is_spent(self._awake.peek(queue.origin)))
 
-    def _origin(self, queue: Queue) -> Origin:
-        if queue not in self._origins:
-            self._origins[queue] = Origin(queue, self._host(queue.origin), self._table.database)
-        return self._origins[queue]
-
-    def _host(self, url: str) -> Host:
-        if (name := host_of(url)) not in self._hosts:
-            self._hosts[name] = Host(name, self._table.database, self._pass_number)
-        return self._hosts[name]
+    def _next_origin(self, now: float) -> Origin | None:
+        # Slow hosts get half the slots, and more only once quick ones have had no use for them for a while.
+        slow_too = 2 * self._slow_in_flight < self._slots
+        while (rank := self._table.roster.next_rank()) and not (self.has_chores or self._locks.is_crowded):
+            if (best := self._ready.best(slow_too=slow_too)) is not None and best < rank:
+                break
+            self._enlist(self._awake.wake_next())
+            self._chores += 1
+        if self.has_chores:
+            return None
+        origin = self._ready.pop(slow_too=slow_too)
+        if origin is None and now > self._quick_at + _RESERVED_SECONDS:
+            origin = self._ready.pop(slow_too=True)
+        return origin or self._locks.wake_another()
 
     def _enlist(self, origin: Origin) -> None:
         if origin.host.health.in_doubt:
@@ -176,22 +199,27 @@ class Dispatcher:
         elif rank := origin.queue.head():
             self._ready.add(origin, rank)
 
-    def _is_spent(self, origin: Origin) -> bool:
-        note = origin.host.note
-        out = sum(len(each.queue.out) - each.held for each in origin.host.origins)
+    def _is_spent(self, host: Host) -> bool:
+        if not self.has_quota:
+            return False
+        note, out = host.note, sum(len(each.queue.out) - each.held for each in host.origins)
         return note.pages + out >= self._quota.pages or note.bytes >= self._quota.bytes
 
-    def _next_of(self, origin: Origin, now: float) -> Ticket | None:
+    def _next_of(self, origin: Origin, now: float, rejects: Rejects | None) -> Ticket | None:
         """An origin that yields nothing is set aside until a release, an outcome or a timer stirs it."""
         host, queue = origin.host, origin.queue
         if host.health.in_doubt:
             if any(each.errand_out for each in host.origins):
                 return None
             return self._errand(origin, Errand.PROBE, None, now)
-        if origin.errand_out or (self.has_quota and self._is_spent(origin)):
+        if origin.errand_out or self._is_spent(host):
             return None
         while (rank := queue.head()) and self._locks.may_look_further(origin):
             entry = self._table[key_of(rank)]
+            if rejects and rejects(entry):
+                self._chores += 1
+                self._enlist(origin)
+                break
             politeness = self._sheets.of(entry.link.url).politeness
             if politeness.robots and origin.robots_until <= now:
                 return self._errand(origin, Errand.ROBOTS, entry.link, now)
@@ -200,8 +228,8 @@ class Dispatcher:
             queue.take()
             lock = self._policy.queue_key(entry.link, host.address)
             if self._locks.acquire(lock, rank, origin):
-                robots = origin.robots_text() if politeness.robots else ""
-                lease = Lease(next(self._ids), entry.link, Errand.PAGE, entry.tries, robots, entry.version)
+                lease = Lease(next(self._ids), entry.link, Errand.PAGE, entry.tries, "", entry.version)
+                lease.robots_id = origin.robots_id if politeness.robots else 0
                 return self._issue(
                     Ticket(lease, origin, host, politeness, now, host.gate.is_slow, rank, lock, entry.crashes)
                 )
@@ -209,7 +237,7 @@ class Dispatcher:
 
     def _errand(self, origin: Origin, errand: Errand, cause: Link | None, now: float) -> Ticket | None:
         link = origin.errand(errand, cause)
-        host = self._host(link.url)
+        host = self._awake.host(link.url)
         politeness = self._sheets.of(cause.url if cause and host is origin.host else link.url).politeness
         if not self._is_open(origin, host, politeness, now):
             if host is not origin.host and origin.wakes_at <= now:  # whose releases do not stir this origin

@@ -1,5 +1,9 @@
 """The host gate: how many requests a host gets at once, and how soon. Plain logic, given the time."""
 
+import math
+
+import msgspec
+
 from longline.core.lease import Answer, Release
 from longline.core.settings import Politeness
 
@@ -11,7 +15,7 @@ _REFUSALS_IN_A_ROW = 7  # pauses of 1, 2, 4 ... 32 seconds come first
 _SLOW_SECONDS = 1.0
 
 
-class Gate:
+class Gate(msgspec.Struct, array_like=True, gc=False):
     """Adapts as TCP does: the window opens steadily and is cut at a sign of strain.
 
     Requests that were in flight at a cut belong to the same episode, and cause no second one. After a
@@ -19,22 +23,19 @@ class Gate:
     one connection is refused, the host limits rate rather than load, and the gate spaces its requests.
     """
 
-    __slots__ = (
-        "_baseline", "_ceiling", "_credit", "_cut_at", "_ended_at", "_latency", "_pace", "_probation", "_refusals",
-        "_slow_answers", "in_flight", "paused_until", "window",
-    )  # fmt: skip
-
-    def __init__(self) -> None:
-        self.in_flight = 0
-        self.window = _FIRST_WINDOW
-        self.paused_until = 0.0
-        self._pace = 0.0
-        self._ended_at = self._cut_at = float("-inf")
-        self._latency = self._baseline = -1.0
-        self._ceiling = float("inf")
-        self._credit = 0  # good answers since the last refusal or try at more
-        self._probation = 25
-        self._refusals = self._slow_answers = 0  # in a row
+    in_flight: int = 0
+    window: float = _FIRST_WINDOW
+    paused_until: float = 0.0
+    _pace: float = 0.0
+    _ended_at: float = -math.inf
+    _cut_at: float = -math.inf
+    _latency: float = -1.0
+    _baseline: float = -1.0
+    _ceiling: float = math.inf
+    _credit: int = 0  # good answers since the last refusal or try at more
+    _probation: int = 25
+    _refusals: int = 0  # in a row
+    _slow_answers: int = 0  # in a row
 
     @property
     def is_slow(self) -> bool:

@@ -1,5 +1,7 @@
 """Tells a host that is down or has blocked us from pages that really fail. Plain logic."""
 
+import msgspec
+
 from longline.core.status import is_network_failure
 from longline.frontier.gate import SET_ASIDE
 
@@ -12,21 +14,18 @@ def is_ominous(status: int) -> bool:
     return status == 403 or status >= 500 or is_network_failure(status)
 
 
-class Health:
+class Health(msgspec.Struct, array_like=True, gc=False):
     """After several URLs fail in a row, a page that used to answer is asked for again.
 
     If that witness answers, the failures were real. If it does not, the fault is the host's: the URLs
     that failed go back in the queue, and nothing but the witness is asked for until it answers.
     """
 
-    __slots__ = ("_failed_probes", "_suspects", "_threshold", "in_doubt", "witness")
-
-    def __init__(self, witness: str = "") -> None:
-        self.witness = witness
-        self.in_doubt = False
-        self._suspects: dict[bytes, float] = {}  # with when each was asked for
-        self._threshold = _FIRST_THRESHOLD
-        self._failed_probes = 0
+    witness: str = ""
+    in_doubt: bool = False
+    _suspects: dict[bytes, float] = {}  # with when each was asked for
+    _threshold: int = _FIRST_THRESHOLD
+    _failed_probes: int = 0
 
     def answered(self, asked: float, witness: str = "") -> None:
         """An answer clears only the failures before it: a slow one may come from before a block."""

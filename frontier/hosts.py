@@ -1,5 +1,7 @@
 """What the frontier knows of each host, and of each origin (a scheme on a host) with its robots.txt."""
 
+import operator
+
 import msgspec
 
 from longline.core.lease import Errand, Outcome, Release
@@ -8,12 +10,29 @@ from longline.core.status import describe
 from longline.frontier.database import Database, Space
 from longline.frontier.gate import PATIENCE, SET_ASIDE, Gate
 from longline.frontier.health import Health, is_ominous
-from longline.frontier.queue import Queue
+from longline.frontier.roster import Listed
 
 _ROBOTS_LIFE = 24 * 3600.0  # RFC 9309, section 2.4
+# What an origin that sleeps needs when it wakes.
+_KEPT = (
+    "closed_until", "crawl_delay", "errand_crashes", "last_retry", "robots_id", "robots_tries", "robots_until",
+    "trouble",
+)  # fmt: skip
+_kept_of = operator.attrgetter(*_KEPT)
 
 
-class HostNote(msgspec.Struct, array_like=True):
+class Asleep(msgspec.Struct, array_like=True, gc=False):
+    """The rest of a host's state, while it is out of memory. It means nothing to a later run."""
+
+    run: int
+    gate: Gate
+    health: Health
+    address: str
+    trouble: str
+    origins: dict[str, list[float | int | str]]
+
+
+class HostNote(msgspec.Struct, array_like=True, gc=False):
     """The part of a host's state that outlives a run."""
 
     witness: str = ""
@@ -21,37 +40,50 @@ class HostNote(msgspec.Struct, array_like=True):
     pass_number: int = 0
     pages: int = 0
     bytes: int = 0
+    asleep: Asleep | None = None
+
+
+_decode_note = msgspec.msgpack.Decoder(HostNote).decode
 
 
 class Host:
     __slots__ = (
-        "_database",
-        "address",
-        "gate",
-        "health",
-        "idle_workers",
-        "name",
-        "note",
-        "origins",
+        "_database", "_run", "address", "gate", "health", "idle_workers", "name", "note", "origins", "sleepers",
         "trouble",
-    )
+    )  # fmt: skip
 
-    def __init__(self, name: str, database: Database, pass_number: int) -> None:
+    def __init__(self, name: str, database: Database, pass_number: int, run: int) -> None:
         self.name = name
         self._database = database
+        self._run = run
         stored = database.get(Space.HOST + name.encode())
-        self.note = msgspec.msgpack.decode(stored, type=HostNote) if stored else HostNote()
-        if self.note.pass_number != pass_number:
-            self.note.pass_number, self.note.pages, self.note.bytes = pass_number, 0, 0
-        self.gate = Gate()
-        self.gate.pause(self.note.asked_to_wait_until)
-        self.health = Health(self.note.witness)
-        self.origins: list[Origin] = []
-        self.address = ""
-        self.trouble = "it asked us to wait"
+        note = self.note = _decode_note(stored) if stored else HostNote()
+        if note.pass_number != pass_number:
+            note.pass_number, note.pages, note.bytes = pass_number, 0, 0
+        was, note.asleep = note.asleep, None
+        if was is None or was.run != run:
+            gate = Gate(paused_until=note.asked_to_wait_until)
+            was = Asleep(run, gate, Health(note.witness), "", "it asked us to wait", {})
+        self.gate, self.health, self.address = was.gate, was.health, was.address
+        self.trouble = was.trouble
         """Why it is paused, if it is."""
+        self.origins: list[Origin] = []
+        self.sleepers = was.origins
+        """What is kept of its origins that have not been woken again."""
         self.idle_workers: list[int] = []
         """Workers that hold an idle connection to it, once for each."""
+
+    def is_at_rest(self) -> bool:
+        return not (
+            self.gate.in_flight or self.health.in_doubt or any(each.is_busy() for each in self.origins)
+        )
+
+    def sleep(self) -> None:
+        """Put all that is known of it on disk. This object is not to be used again."""
+        kept = self.sleepers | {origin.queue.origin: list(_kept_of(origin)) for origin in self.origins}
+        self.note.asleep = Asleep(self._run, self.gate, self.health, self.address, self.trouble, kept)
+        self.save()
+        self.origins.clear()
 
     def released(self, release: Release, now: float) -> None:
         self.address = release.address or self.address
@@ -90,12 +122,18 @@ class Host:
 
 class Origin:
     __slots__ = (
-        "_database", "_has_robots", "_robots_link", "closed_until", "crawl_delay", "errand_crashes", "errand_out",
-        "held", "host", "last_retry",
-        "listed", "queue", "robots_tries", "robots_until", "trouble", "wakes_at",
-    )  # fmt: skip
+        *_KEPT,
+        "_database",
+        "_robots_link",
+        "errand_out",
+        "held",
+        "host",
+        "listed",
+        "queue",
+        "wakes_at",
+    )
 
-    def __init__(self, queue: Queue, host: Host, database: Database) -> None:
+    def __init__(self, queue: Listed, host: Host, database: Database) -> None:
         self.queue = queue
         self.host = host
         self.listed: bytes | None = None
@@ -112,8 +150,14 @@ class Origin:
         """Why it is closed, if it is."""
         self._database = database
         self._robots_link: Link | None = None
-        self._has_robots = False
+        self.robots_id = 0
+        """Tells its robots.txt from all others of this run. It is 0 if there are no rules."""
         host.origins.append(self)
+        for name, value in zip(_KEPT, host.sleepers.pop(queue.origin, ()), strict=False):
+            setattr(self, name, value)
+
+    def is_busy(self) -> bool:
+        return bool(self.queue.out or self.errand_out or self._robots_link)
 
     def errand(self, errand: Errand, cause: Link | None) -> Link:
         if errand is Errand.ROBOTS and self._robots_link:
@@ -132,12 +176,12 @@ class Origin:
 
     def robots_text(self) -> str:
         """Kept on disk: a hundred thousand of them would not fit in memory."""
-        return (self._database.get(self._robots_key()) or b"").decode() if self._has_robots else ""
+        return (self._database.get(self._robots_key()) or b"").decode()
 
     def robots_ended(self, outcome: Outcome, now: float) -> None:
         if outcome.robots is not None:
-            self._has_robots = bool(outcome.robots.text)
-            if self._has_robots:
+            self.robots_id = outcome.id + 1 if outcome.robots.text else 0
+            if self.robots_id:
                 self._database.put(self._robots_key(), outcome.robots.text.encode())
             self.crawl_delay = min(outcome.robots.delay, _ROBOTS_LIFE)
             self.robots_until = now + _ROBOTS_LIFE

@@ -34,8 +34,12 @@ class Locks:
         """For when a woken URL has not taken its lock: its host may be paused, and others must not wait."""
         return self._wake(next(iter(self._unclaimed))) if self._unclaimed else None
 
+    @property
+    def is_crowded(self) -> bool:
+        return self._held >= _HELD
+
     def may_look_further(self, origin: Origin) -> bool:
-        return origin.held < (_LOOK_AHEAD if self._held < _HELD else 1)
+        return origin.held < (1 if self.is_crowded else _LOOK_AHEAD)
 
     def _wake(self, key: str) -> Origin:
         rank, origin = heapq.heappop(self._waiting[key])

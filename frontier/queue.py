@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from longline.core.link import KEY_SIZE
 from longline.frontier.database import Database, Space
 
+ORDER_SIZE = 16  # the bytes at the start of a rank, which settle its order
+
 _FRONT = 64  # ranks read ahead at a time
 _FRONTS = 200_000  # ranks in memory over all queues, beyond which each reads only one ahead
 
@@ -53,6 +55,11 @@ class Queue:
         self.size += 1
         self._remember(rank)
 
+    def add_taken(self, rank: bytes) -> None:
+        self._database.put(self._prefix + rank)
+        self.size += 1
+        self.out.add(rank)
+
     def remove(self, rank: bytes) -> None:
         self._database.delete(self._prefix + rank)
         self.size -= 1
@@ -75,14 +82,19 @@ class Queue:
             self._budget.used += wanted
         return self._front[0] if self._front else None
 
-    def take(self) -> None:
-        """Take the head."""
-        self.out.add(self._front.pop(0))
+    def take(self) -> bytes:
+        """Take the head, which must have been looked at."""
+        self.out.add(rank := self._front.pop(0))
         self._budget.used -= 1
+        return rank
 
     def put_back(self, rank: bytes) -> None:
         self.out.remove(rank)
         self._remember(rank)
+
+    def close(self) -> None:
+        self._budget.used -= len(self._front)
+        self._front, self._cursor = [], b""
 
     def _remember(self, rank: bytes) -> None:
         if rank > self._cursor:

@@ -15,7 +15,7 @@ class Ready:
         self._slow: list[tuple[bytes, int, Origin]] = []
         self._timers: list[tuple[float, int, Origin]] = []
         self._serial = itertools.count()
-        self._listed = 0
+        self._listed = self._stale_timers = 0
 
     def add(self, origin: Origin, rank: bytes) -> None:
         if origin.listed is not None and origin.listed <= rank:
@@ -27,18 +27,26 @@ class Ready:
         if len(heap) > 2 * self._listed + 1000:
             heap[:] = sorted(item for item in heap if item[0] is item[2].listed)
 
+    def best(self, *, slow_too: bool) -> bytes | None:
+        heap = self._heap(slow_too)
+        return heap[0][0] if heap else None
+
     def pop(self, *, slow_too: bool) -> Origin | None:
-        quick, slow = self._quick, self._slow
-        while quick or (slow and slow_too):
-            heap = slow if slow and slow_too and not (quick and quick[0] < slow[0]) else quick
-            rank, _, origin = heapq.heappop(heap)
-            if rank is origin.listed:
-                origin.listed = None
-                self._listed -= 1
-                if heap is slow or not origin.host.gate.is_slow:
-                    return origin
-                self.add(origin, rank)  # it has turned out slow since it was listed
-        return None
+        if not (heap := self._heap(slow_too)):
+            return None
+        _, _, origin = heapq.heappop(heap)
+        origin.listed = None
+        self._listed -= 1
+        return origin
+
+    def remove(self, origin: Origin) -> None:
+        self._listed -= origin.listed is not None
+        self._stale_timers += bool(origin.wakes_at)
+        origin.listed, origin.wakes_at = None, 0.0
+        if 2 * self._stale_timers > len(self._timers):  # they would keep their origins in memory
+            self._timers = [item for item in self._timers if item[0] == item[2].wakes_at]
+            heapq.heapify(self._timers)
+            self._stale_timers = 0
 
     def add_later(self, origin: Origin, when: float) -> None:
         if origin.wakes_at != when:
@@ -57,3 +65,16 @@ class Ready:
 
     def waiting(self) -> Iterator[Origin]:
         return (origin for when, _, origin in self._timers if origin.wakes_at == when)
+
+    def _heap(self, slow_too: bool) -> list[tuple[bytes, int, Origin]]:
+        """The heap that has the best origin on top, or an empty one."""
+        quick, slow = self._quick, self._slow
+        while heap := slow if slow and slow_too and not (quick and quick[0] < slow[0]) else quick:
+            rank, _, origin = heap[0]
+            if rank is not origin.listed:
+                heapq.heappop(heap)
+            elif heap is quick and origin.host.gate.is_slow:  # it has turned out so since it was listed
+                heapq.heappush(slow, heapq.heappop(quick))
+            else:
+                break
+        return heap

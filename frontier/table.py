@@ -11,11 +11,11 @@ from longline.core.folder import Span
 from longline.core.lease import Rejection
 from longline.core.link import KEY_SIZE, Link
 from longline.core.status import MOVED_FOR_NOW, Status, is_failure
-from longline.core.urls import origin_of
 from longline.frontier.database import Database, Space
 from longline.frontier.due import DueIndex
 from longline.frontier.entry import Counts, Entry, State
-from longline.frontier.queue import Budget, Queue, make_rank
+from longline.frontier.queue import make_rank
+from longline.frontier.roster import Roster
 
 Judge = Callable[[Link], Rejection | None]
 
@@ -32,14 +32,7 @@ class Table:
         self.database = database
         self.counts = msgspec.msgpack.decode(database.get(_COUNTS) or _encode({}), type=Counts)
         self._order = order
-        self._budget = Budget()
-        self.queues = {
-            origin.decode(): Queue(database, origin.decode(), self._budget, int(size))
-            for origin, size in database.scan(Space.QUEUE_SIZE)
-        }
-        self.grown = set(self.queues.values())
-        """Queues that have gained a URL since the dispatcher last cleared this."""
-        self._resized: set[Queue] = set()
+        self.roster = Roster(database)
         self.due = DueIndex(database)
         self.refreshing = False
         """Whether a finished page is fetched again when what its link carries has changed."""
@@ -51,10 +44,10 @@ class Table:
     def __getitem__(self, key: bytes) -> Entry:
         return _decode(self.database.get(_ENTRY + key) or b"")
 
-    def entries(self) -> Iterator[Entry]:
-        """Every entry. They may be changed on the way."""
+    def entries(self, start: bytes = b"") -> Iterator[Entry]:
+        """Every entry, in the order of their keys. They may be changed on the way."""
         self.commit()
-        for _, stored in self.database.scan(_ENTRY):
+        for _, stored in self.database.scan(_ENTRY, start):
             yield _decode(stored)
             self.commit_if_large()
 
@@ -171,13 +164,7 @@ class Table:
         return bool(items)
 
     def commit(self, *, sync: bool = False) -> None:
-        for queue in self._resized:
-            key = Space.QUEUE_SIZE + queue.origin.encode()
-            if queue.size:
-                self.database.put(key, b"%d" % queue.size)
-            else:
-                self.database.delete(key)
-        self._resized.clear()
+        self.roster.save()
         if sync or self.database.uncommitted:
             self.database.put(_COUNTS, _encode(self.counts))
             self.database.commit(sync=sync)
@@ -187,11 +174,9 @@ class Table:
         if self.database.uncommitted > 10 * _STEP:
             self.commit()
 
-    def queue_of(self, url: str) -> Queue:
-        origin = origin_of(url)
-        if origin not in self.queues:
-            self.queues[origin] = Queue(self.database, origin, self._budget)
-        return self.queues[origin]
+    def is_out(self, entry: Entry) -> bool:
+        """Whether it is on a lease, or held back for its queue key."""
+        return bool(entry.rank) and self.roster.is_out(entry.link.url, entry.rank)
 
     def _found_again(self, entry: Entry, link: Link) -> None:
         known = entry.link
@@ -208,13 +193,13 @@ class Table:
             known.hop, known.hops, known.path, known.via = link.hop, link.hops, link.path, link.via
             known.redirects = link.redirects
             self._lift(entry, link.depth)
-        if self._is_waiting(entry) and (score := self._order.merge(known.score, link.score)) != known.score:
+        if (score := self._order.merge(known.score, link.score)) != known.score and self._is_waiting(entry):
             self._move(entry, score)
         elif shallower:
             self.save(entry)
 
     def _is_waiting(self, entry: Entry) -> bool:
-        return entry.state is State.QUEUED and entry.rank not in self.queue_of(entry.link.url).out
+        return entry.state is State.QUEUED and not self.is_out(entry)
 
     def _move(self, entry: Entry, score: float) -> None:
         entry.link.score = score
@@ -224,7 +209,7 @@ class Table:
     def _lift(self, entry: Entry, depth: int) -> None:
         link = entry.link
         link.depth = depth
-        if entry.version or (entry.rank and entry.rank in self.queue_of(link.url).out):
+        if entry.version or self.is_out(entry):
             self.database.put(Space.SHALLOWER + depth.to_bytes(4) + link.key)
 
     def _enter(self, entry: Entry, rejection: Rejection | None) -> None:
@@ -242,10 +227,7 @@ class Table:
             score = math.inf if link.redirects else link.score
         self.counts.sequence += 1
         entry.rank = make_rank(score, self.counts.sequence, link.key)
-        queue = self.queue_of(link.url)
-        queue.add(entry.rank)
-        self._resized.add(queue)
-        self.grown.add(queue)
+        self.roster.add(link.url, entry.rank)
         self._settle(entry, State.QUEUED)
 
     def _settle(self, entry: Entry, state: State) -> None:
@@ -257,9 +239,7 @@ class Table:
         """Take an entry out of its state's count and indexes."""
         self.counts.states[entry.state] -= 1
         if entry.rank:
-            queue = self.queue_of(entry.link.url)
-            queue.remove(entry.rank)
-            self._resized.add(queue)
+            self.roster.remove(entry.link.url, entry.rank)
             entry.rank = b""
         if entry.due:
             self.due.remove(entry)

@@ -43,7 +43,11 @@ class Seeds(Options):
     def __iter__(self) -> Iterator[str]:
         yield from map(str, self.urls)
         if self.file:
-            yield from _read(self.file)
+            seeds = read_seeds(self.file)
+            if not (first := next(seeds, None)):
+                raise JobError(f"{self.file} holds no URLs")
+            yield first
+            yield from seeds
 
     def signature(self) -> str:
         """Changes when the seeds do, and is quick even for a long file."""
@@ -51,7 +55,7 @@ class Seeds(Options):
         return repr((self.urls, stat and (str(self.file), stat.st_size, stat.st_mtime_ns)))
 
 
-def _read(file: Path) -> Iterator[str]:
+def read_seeds(file: Path) -> Iterator[str]:
     lines = read_lines(file, JobError)
     head = list(itertools.islice(lines, 3 * _MOST_TITLE_ROWS))
     reader = csv.reader(itertools.chain(head, lines), delimiter=_separator(head, file))
@@ -72,8 +76,6 @@ def _read(file: Path) -> Iterator[str]:
                 yield _seed(re.sub(r"\s+#.*", "", cell), f"{file}:{reader.line_num}")
     except csv.Error as error:
         raise JobError(f"{file}:{reader.line_num}: {error}") from None
-    if column is None:
-        raise JobError(f"{file} holds no URLs")
 
 
 def _seed(cell: str, where: str) -> str:

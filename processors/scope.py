@@ -21,6 +21,8 @@ class Scope:
         self._canonicalisers = list(canonicalisers)
         for component in (*rules, *self._canonicalisers):
             component.start(context)
+        self.rooted = [rule for rule in rules if type(rule).root is not Rule.root]
+        """The rules that keep something of each seed."""
         self._on_links = [
             (rule.judge, Rejection(rule.name, rule.status, rule.logged))
             for rule in rules
@@ -43,7 +45,7 @@ class Scope:
         return next((rule.name for rule in reversed(self._rules) if rule.judge(link) is Verdict.ACCEPT), "")
 
     def roots(self, seed: str) -> list[str]:
-        return [root for rule in self._rules if (root := rule.root(seed))]
+        return [root for rule in self.rooted if (root := rule.root(seed))]
 
     def canonical(self, url: str) -> str:
         for canonicaliser in self._canonicalisers:

@@ -16,7 +16,7 @@ def scope_of(seed=SEED, **job):
     job = load({"seeds": [seed], **job})
     roots = SeedRoots()
     scope = Scope(job.rules, Context(None, job.sheets(), roots, job.transport), job.canonical)
-    roots.update(scope.roots(seed))
+    roots.add(*scope.roots(seed))
     return scope
 
 
