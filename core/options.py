@@ -60,7 +60,7 @@ class Secret(str):
         return "'***'"
 
 
-_AMOUNT = r"(\d+(?:\.\d*)?|\.\d+)\s*([^\d\s.,]*)\s*"
+_AMOUNT = r"(\d++(?:\.\d*+)?|\.\d++)\s*+([^\d\s.,]*+)\s*+"
 _SECONDS = {
     unit: seconds
     for seconds, units in {
@@ -105,7 +105,7 @@ def parse_size(text: str) -> int:
 
 
 def parse_integer(text: str, least: int = -(2**62), most: int = 2**62) -> int:
-    text = _ungrouped(text)
+    text = _ungrouped(text).removesuffix(".0")  # as spreadsheets and Python's 1e4 write one
     if re.fullmatch(r"[-+]?\d{1,19}", text) and least <= int(text) <= most:
         return int(text)
     bounds = f" from {least} to {most:,}" if most < 2**62 else f", {least} or more" if least >= 0 else ""

@@ -1,5 +1,6 @@
 """Regular expressions written by users, which must not be able to hang a crawl."""
 
+import re
 from typing import TYPE_CHECKING, Annotated
 
 if TYPE_CHECKING:
@@ -7,6 +8,8 @@ if TYPE_CHECKING:
 
 _SECONDS_PER_CHARACTER = 1e-6
 _LEAST_SECONDS = 0.02
+MOST_UNROLLED = 1_000_000
+_PIECE = re.compile(r"(?s)\\.|\[\^?]?(?:\\.|[^]\\[])*+]|\{ *+0*+(?P<least>\d++)[\d, ]*+}|.")
 
 
 class UserPattern:
@@ -14,9 +17,13 @@ class UserPattern:
         import regex  # 15 ms that most jobs need not spend
 
         self.source = source
+        if unrolled_size(source) > MOST_UNROLLED:
+            raise ValueError(
+                f"a regular expression of up to {MOST_UNROLLED:,} pieces with its repeats written out"
+            )
         try:
             self._compiled = regex.compile(source)
-        except (regex.error, RecursionError, OverflowError) as error:
+        except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
             raise ValueError(f"a regular expression ({error})") from None
 
     def search(self, text: str) -> "regex.Match[str] | None":
@@ -35,6 +42,22 @@ class UserPattern:
 
     def __repr__(self) -> str:
         return repr(self.source)
+
+
+def unrolled_size(source: str) -> int:
+    """The compiler writes out each repeat that must match, so `(a{9999}){9999}` would take gigabytes."""
+    groups, last = [0], 0
+    for piece in _PIECE.finditer(source):
+        if piece["least"]:
+            groups[-1] += last * max(int(piece["least"][:9]) - 1, 0)
+        elif piece[0] == "(":
+            groups.append(0)
+        else:
+            last = groups.pop() if piece[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+        if groups[-1] > MOST_UNROLLED:
+            break
+    return sum(groups)
 
 
 Pattern = Annotated[UserPattern, UserPattern]

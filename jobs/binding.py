@@ -1,14 +1,15 @@
 """Turns a job's tree into typed options and components, or says where it is wrong."""
 
 import inspect
+import json
 import math
+import os
+import re
 import types
 import typing
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
-
-import yaml
 
 from longline.core.contracts import Component
 from longline.core.errors import suggest
@@ -17,6 +18,9 @@ from longline.core.registry import Registry
 from longline.jobs.tree import Node, spelled
 
 _Options = TypeVar("_Options", bound=Options)
+_JSON_LITERAL = re.compile(
+    r"(?ai)true|false|0|-?[1-9]\d{0,17}|-?(0|[1-9]\d{0,17})\.\d{1,17}"
+)  # not `no` or `010`
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -75,6 +79,9 @@ class Binder:
         """`others` are keys that the caller has dealt with, and are worth suggesting."""
         known = option_types(kind)
         under = f" under {path}" if path else ""
+        slip = node.plain and isinstance(node.value, str) and re.match(r"([\w-]+) *：", node.value)
+        if slip and spelled(slip[1]) in known:  # it would pass for the value of the first option
+            raise node.error(f'write ": " after "{slip[1]}"{under}, not the full-width "："')
         if known and not isinstance(node.value, dict | None) and kind.shorthand:
             node = Node({next(iter(known)): node}, node.where)
         given = {}
@@ -132,9 +139,7 @@ class Binder:
                     raise node.error(f'{path} cannot be "{shown}"; {suggest(text, choices)}')
                 return choices[spelled(text)]
             if kind is Path:
-                if not (file := self._home / Path(text).expanduser()).exists():
-                    raise node.error(f"{path}: {file} does not exist")
-                return file.absolute()
+                return self._file(node, path)
             parse = (
                 kind.__metadata__[-1] if typing.get_origin(kind) is Annotated else _PARSERS.get(kind, kind)
             )
@@ -142,6 +147,14 @@ class Binder:
         except (ValueError, OSError) as error:
             raise node.error(f'{path} must be {error}, not "{shown}"') from None
         return Secret(value) if type(value) is str and text != node.value else value
+
+    def _file(self, node: Node, path: str) -> Path:
+        """A job that was written on Windows may have backslashes between its folders."""
+        text = os.path.expanduser(node.text())  # noqa: PTH111  # Path's raises for an unknown user
+        for file in (self._home / text, self._home / text.replace("\\", "/")):
+            if os.path.exists(file):  # noqa: PTH110  # Path's raises for a name that is too long
+                return file.absolute()
+        raise node.error(f"{path}: {self._home / text} does not exist")
 
     def _untyped(self, node: Node, path: str) -> Any:
         if isinstance(node.value, list):
@@ -151,11 +164,7 @@ class Binder:
         if node.value is None:
             return None
         text = node.text()
-        if node.plain and len(text) < 20 and text.lower().lstrip("-").replace(".", "", 1).isalnum():
-            value = yaml.safe_load(text)
-            if str(value).lower() == text.lower() or isinstance(value, float):  # but not `no`, or octal `010`
-                return value
-        return text
+        return json.loads(text.lower()) if node.plain and _JSON_LITERAL.fullmatch(text) else text
 
 
 def _mapping(node: Node, path: str) -> dict[str, Node]:

@@ -1,5 +1,6 @@
 """Loads a job from a file, a URL or a mapping. Everything is checked here, before anything is fetched."""
 
+import io
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -17,12 +18,15 @@ from longline.jobs.assembly import assemble
 from longline.jobs.binding import Binder
 from longline.jobs.job import DEFAULTS, Job, Section
 from longline.jobs.plugin_files import import_plugin
-from longline.jobs.tree import Node, from_python, from_yaml, override, spelled
+from longline.jobs.tree import Node, from_python, overridden, spelled
+from longline.jobs.yaml_tree import MOST_CHARACTERS, from_yaml
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
-_BUILT_IN = [f"longline.{name}" for name in ("processors", "extractors", "writers", "queue_policies", "jobs")]
-_MOST_BYTES = 16_000_000
+_BUILT_IN = [
+    f"longline.{name}"
+    for name in ("processors", "extractors", "writers", "queue_policies", "analysis", "jobs")
+]
 
 
 def job_registry() -> Registry:
@@ -46,12 +50,12 @@ def load(
     """`assignments` are written `a.b=c`, as for --set. They and `settings` override the source."""
     tree, home, name = _read(source)
     if settings:
-        override(tree, [], from_python(settings, "settings"))
+        tree = overridden(tree, [], from_python(settings, "settings"))
     for assignment in assignments:
         path, equals, value = assignment.partition("=")
         if not equals:
             raise JobError(f'--set takes KEY=VALUE, such as limits.pages=100, not "{assignment}"')
-        override(tree, path.split("."), from_yaml(value, f"--set {path}", lines=False))
+        tree = overridden(tree, path.split("."), from_yaml(value, f"--set {path[:100]}", lines=False))
     with blaming_plugins():
         job = _bind(tree, home, registry or job_registry())
     job.name = job.name or name or re.sub(r"[^\w.-]+", "-", host_of(next(iter(job.seeds)))).strip("-.")
@@ -65,11 +69,14 @@ def _read(source: Source) -> tuple[Node, Path, str]:
     if "://" in text or not (os.path.isfile(text) or re.search(r"(?i)\.(ya?ml|json)$|^[.~/]|^[^.:]*$", text)):  # noqa: PTH113
         return from_python({"seeds": [text]}, "URL"), Path(), ""
     file = Path(text)
-    if file.is_file() and file.stat().st_size > _MOST_BYTES:
-        raise JobError(
-            f"{file} is over {_MOST_BYTES // 10**6} MB; put long seed lists in a file of their own"
-        )
-    tree = from_yaml("\n".join(read_lines(file, JobError)) + "\n", text)
+    content = io.StringIO()
+    for line in read_lines(file, JobError):
+        content.write(f"{line}\n")
+        if content.tell() > MOST_CHARACTERS:
+            raise JobError(
+                f"{file} has more than {MOST_CHARACTERS:,} characters; put long seed lists in a file of their own"
+            )
+    tree = from_yaml(content.getvalue(), text)
     if not isinstance(tree.value, dict):
         hint = ' (with ": ", not the full-width "：")' if "：" in str(tree.value) else ""
         raise tree.error(f"a job file is a mapping that has at least `seeds: [URL]`{hint}")
