@@ -1,11 +1,13 @@
 """The `longline` command: finds subcommands through the plugin registry and reports errors plainly."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from longline.core.errors import CrawlError, LonglineError, suggest
-from longline.core.registry import Registry
+from longline.core.errors import CrawlError, JobError, LonglineError, suggest
+from longline.core.registry import BUILT_IN, Registry, file_of
 from longline.core.terminal import printable
 
 
@@ -21,16 +23,43 @@ class _Commands(click.Group):
             ctx.fail(f'no command "{cmd_name}"; {suggest(cmd_name, self.list_commands(ctx))}')
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with _plain_errors(ctx):
+            super().format_commands(ctx, formatter)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _plain_errors(ctx), self._blaming_plugin(ctx):
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # click ends quietly
-        except KeyboardInterrupt:
-            ctx.exit(130)
-        except (LonglineError, OSError) as error:
-            click.echo("longline: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
-            ctx.exit(1 if isinstance(error, CrawlError) else 2)
+
+    @contextlib.contextmanager
+    def _blaming_plugin(self, ctx: click.Context) -> Iterator[None]:
+        try:
+            yield
+        except (LonglineError, BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from longline.core.mistakes import failure_in
+
+            name = ctx.invoked_subcommand or ""
+            offer = self.registry.all("command").get(name)
+            if offer is None or self.registry.source(offer) == BUILT_IN:
+                raise
+            raise JobError(
+                failure_in(file_of(offer.module), f'the command "{name}" failed', error)
+            ) from error
+
+
+@contextlib.contextmanager
+def _plain_errors(ctx: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # click ends quietly
+    except KeyboardInterrupt:
+        ctx.exit(130)
+    except (LonglineError, OSError) as error:
+        click.echo("longline: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+        ctx.exit(1 if isinstance(error, CrawlError) else 2)
 
 
 @click.group(

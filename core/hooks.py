@@ -18,9 +18,12 @@ class Offer(NamedTuple):
     target: str
     """`module:attribute`"""
 
+    @property
+    def module(self) -> str:
+        return self.target.partition(":")[0]
+
     def load(self) -> Any:
-        module, _, attribute = self.target.partition(":")
-        return getattr(importlib.import_module(module), attribute)
+        return getattr(importlib.import_module(self.module), self.target.partition(":")[2])
 
 
 def offers(kind: str, package: str, **targets: str) -> list[Offer]:

@@ -41,6 +41,15 @@ def blaming_plugins() -> Iterator[None]:
         raise JobError(blame(error)) from error
 
 
+def failure_in(file: str, doing: str, error: BaseException) -> str:
+    """For a plugin's code outside any component: the last line that ran in its file, and what went wrong."""
+    lines = [
+        line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file
+    ]
+    line = lines[-1] if lines else getattr(error, "lineno", None) or 1
+    return f"{file}:{line}: {doing}: {_named(error)}"
+
+
 def step_failure(step: "Step", error: Exception, records: list["Record"]) -> str:
     """For the page's line in crawl.log."""
     if culprit := _culprit(error):

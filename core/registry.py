@@ -46,7 +46,7 @@ class Registry:
         classes = [each for each in components if isinstance(each, type)]
         nameless = [each for each in classes if "name" not in vars(each)]
         self.broken += [
-            f"{_file_of(each.__module__)}: the class {each.__name__} has no name; "
+            f"{file_of(each.__module__)}: the class {each.__name__} has no name; "
             f'add `name = "{each.__name__.lower()}"`'
             for each in nameless
             if not any(each in other.__mro__[1:] for other in classes)
@@ -81,9 +81,8 @@ class Registry:
 
     def source(self, offer: Offer) -> str:
         """Where it comes from: Longline itself, an installed package with its version, or a file."""
-        module = offer.target.partition(":")[0]
-        top = module.partition(".")[0]
-        return BUILT_IN if top == "longline" else self._packages.get(top) or _file_of(module)
+        top = offer.module.partition(".")[0]
+        return BUILT_IN if top == "longline" else self._packages.get(top) or file_of(offer.module)
 
     def hints(self, name: str) -> list[str]:
         """What may explain why a name was not found."""
@@ -162,5 +161,5 @@ def _defined_in(module: ModuleType) -> list[Any]:
     return [value for value in vars(module).values() if is_offered(value)]
 
 
-def _file_of(module: str) -> str:
+def file_of(module: str) -> str:
     return getattr(sys.modules.get(module), "__file__", None) or module

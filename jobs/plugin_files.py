@@ -28,7 +28,9 @@ def import_plugin(file: Path, copy_of: Path | None = None) -> ModuleType:
         message = failure_in(str(file), "the plugin failed to load", error)
         if isinstance(error, ModuleNotFoundError):
             message += "; install it where Longline is installed, or put it beside the plugin"
-        elif isinstance(error, SyntaxError | ValueError) and re.search("null bytes|utf-8|encoding", str(error)):
+        elif isinstance(error, SyntaxError | ValueError) and re.search(
+            "null bytes|utf-8|encoding", str(error)
+        ):
             message += "; save it again with the encoding UTF-8"
         raise JobError(message) from None
     return module

@@ -1,6 +1,6 @@
 import pytest
 
-from longline.engine.trial import Content, robots_verdict, try_url
+from longline.engine.trial import Content, in_trial, try_url
 from longline.jobs.loading import load
 from tests.server import Reply, links, redirect
 
@@ -9,7 +9,10 @@ ROBOTS = Reply("User-agent: *\nDisallow: /private\nCrawl-delay: 2", type="text/p
 
 def test_a_robots_verdict_follows_redirects_and_fetches_no_page(serve):
     site = serve({"/robots.txt": redirect("/rules"), "/rules": ROBOTS})
-    verdicts = [robots_verdict(load(site.url), site.url + path) for path in ("/", "/private/1")]
+    verdicts = [
+        in_trial(load(site.url), lambda trial, url=site.url + path: trial.robots(trial.link_to(url)))
+        for path in ("/", "/private/1")
+    ]
     assert [(each.allowed, each.delay) for each in verdicts] == [(True, 2), (False, 2)]
     assert site.paths == ["/rules", "/rules"]
 
