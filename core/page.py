@@ -1,6 +1,7 @@
 """One URL on its way through the chain."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
 
     from longline.core.contracts import AppendingWriter
 
+MOST_TAGS = 4_000_000  # a tree takes far more memory than its markup
+MOST_LINKS = 1_000_000
+MOST_LINK_CHARACTERS = 100_000_000  # a long <base> is part of every link
+
 
 class Page:
     """Steps read `response`, and add to `links` and `records`. Parsed forms are built on first use."""
@@ -41,7 +46,9 @@ class Page:
         self.release = Release(lease.id)
         self.status: int = Status.NOT_FETCHED
         self.links: list[Link] = []
-        self.bad_links = 0
+        self.bad_links = self._link_characters = 0
+        self.is_full = False
+        """It has offered all the links that one page may."""
         self.save = True
         """Set to False to write nothing of this page. Its links are still followed."""
         self.discover = True
@@ -100,9 +107,22 @@ class Page:
     @cached_property
     def document(self) -> turbohtml.Document:
         """The page as a browser would parse it. Shared by all steps, so leave it unchanged."""
-        document = parse_html(self.response.body, self.sheet.fetch.charset or self.response.charset)
+        document = parse_html(
+            self.within_tags(self.response.body), self.sheet.fetch.charset or self.response.charset
+        )
         self.charset = document.encoding or "utf-8"
         return document
+
+    def within_tags(self, markup: bytes, signs: bytes = b"<") -> bytes:
+        """As much as may be parsed. If that is not all, the page's records and its log line say so."""
+        if len(markup) <= MOST_TAGS or sum(map(markup.count, signs)) <= MOST_TAGS:
+            return markup
+        if "tagTrunc" not in self.annotations:
+            self.annotations.append("tagTrunc")
+        for marks in (self.marks, *(record.marks for record in self.records)):
+            marks["truncated"] = "length"
+        kept = re.match(rb"(?:[^%b]*+[%b]){0,%d}+" % (signs, signs, MOST_TAGS), markup)
+        return kept[0][:-1] if kept else b""
 
     def take_document(self) -> turbohtml.Document:
         """A document that the caller may change. A later step that needs one pays for a second parse."""
@@ -141,12 +161,19 @@ class Page:
 
     def follow(self, href: str, hop: str = Hop.LINK, base: Base | None = None, **request: Any) -> Link | None:
         """Offer a link to the crawl. The keywords are Link's: anchor, cost, method, body, headers, data."""
+        if self.is_full:
+            return None
         try:
             url = (base or self.base).resolve(href)
         except ValueError:
             self.bad_links += 1
             return None
         if url is None:
+            return None
+        self._link_characters += len(url)
+        if len(self.links) >= MOST_LINKS or self._link_characters > MOST_LINK_CHARACTERS:
+            self.is_full = True
+            self.annotations.append("linkTrunc")
             return None
         link = Link(url, hop, **request)
         if request:

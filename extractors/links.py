@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from longline.core.page import Page
 
+_FEW = 5000  # links, which cannot pass the limits that `page.follow` keeps
+_LONGEST_ANCHOR = 2000  # one that is never closed holds the rest of the page
 _NAVIGATION = frozenset(
     {"next", "prev", "previous", "first", "last", "up", "start", "index", "contents", "chapter", "section"}
     | {"appendix", "canonical", "alternate"}
@@ -98,8 +100,12 @@ def _from_anchors(page: "Page") -> None:
     anchors: dict[str, str] = {}
     for element in find_all("a") + find_all("area"):
         if (href := element.attr("href")) and not anchors.get(href := href.partition("#")[0]):
-            anchors[href] = element.text.strip() or _label(element)
+            anchors[href] = element.text.strip()[:_LONGEST_ANCHOR] or _label(element)
     anchors.pop("", None)
+    if len(anchors) > _FEW:
+        for href, anchor in anchors.items():
+            page.follow(href, anchor=anchor)
+        return
     resolve, links, hop = page.base.resolve, page.links, Hop.LINK
     for href, anchor in anchors.items():
         try:

@@ -22,9 +22,7 @@ _XML_ROOT = re.compile(
 )
 _URL_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*https?://\S+[ \t\r]*(?:\n|$)")
 _IN_ROBOTS = re.compile(rb"(?im)(?:^|\r|\xef\xbb\xbf)[ \t]*site-?map[ \t]*:[ \t]*([^\s#]+)")
-_BARE_AMPERSAND = re.compile(
-    rb"(?s)(<!\[CDATA\[.*?(?:]]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)"
-)
+_LISTED_URL = re.compile(r"(?<![^\r\n])[ \t]*+(https?://[^\r\n]*)")
 
 
 class Sitemaps(Extractor):
@@ -51,9 +49,9 @@ class Sitemaps(Extractor):
         if root := _XML_ROOT.match(body, 0, _SNIFFED):
             _from_xml(page, body, root[1].decode())
         elif page.link.purpose == Hop.SITEMAP or "sitemap" in page.url.lower() or page.link.is_seed:
-            for line in body.decode("utf-8-sig", "replace").splitlines():
-                if line.strip().startswith(("http://", "https://")):
-                    page.follow(line)
+            for line in _LISTED_URL.finditer(body.decode("utf-8-sig", "replace")):
+                if not page.follow(line[1]) and page.is_full:
+                    break
             page.recheck = True
             page.end("sitemap")
 
@@ -63,12 +61,9 @@ def _unzipped(body: bytes, limit: int) -> bytes:
 
 
 def _from_xml(page: "Page", body: bytes, kind: str) -> None:
-    from lxml import etree
+    from longline.extractors.xml_tree import parse_xml  # lxml, which a crawl with no sitemap does without
 
-    # Generators leave blank lines before the declaration, and ampersands in URLs unescaped.
-    body = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body[body.index(b"<") :])
-    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
-    root = etree.fromstring(body, parser)
+    root = parse_xml(page, body[body.index(b"<") :])
     if kind == "sitemapindex":
         for sitemap in root.iter("{*}sitemap"):
             if href := (sitemap.findtext("{*}loc") or sitemap.text or "").strip():

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
     from longline.core.page import Page
 
+LONGEST_HEADING = 2000  # one that is never closed holds the rest of the page
+
 
 def _selector(text: str) -> str:
     import turbohtml
@@ -50,7 +52,7 @@ class Text(Extractor):
                 body = self._narrowed(page, body)
             record.text = visible_text(body)
             record.headings = "\n".join(
-                [one_line(each.text) for each in body.iter_elements(("h1", "h2", "h3"))]
+                [one_line(each.text[:LONGEST_HEADING]) for each in body.iter_elements(("h1", "h2", "h3"))]
             )
 
     def _narrowed(self, page: "Page", body: "Element") -> "Element":

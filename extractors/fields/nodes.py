@@ -20,6 +20,7 @@ from lxml.etree import _Element as Element
 
 from longline.core.page import Page
 from longline.extractors.visible_text import one_line, visible_text
+from longline.extractors.xml_tree import parse_xml
 
 __all__ = ["Element", "Node", "View", "href_of", "html_of", "parse_json", "source_of", "text_of", "url_of"]
 
@@ -49,6 +50,8 @@ class View:
         """`reach` is a CSS selector for all that will be asked of `root`."""
         self.page = page
         self._reach = reach
+        self.picked: dict[object, list[Node]] = {}
+        """What selectors found that start from the top of the page."""
 
     @cached_property
     def root(self) -> Element:
@@ -58,9 +61,7 @@ class View:
                 return self.page.selector.root
             pruned = copy.deepcopy(self.page.document).prune(self._reach)
             return etree.fromstring(pruned.encode() or b"<html>", _HTML_PARSER)
-        parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
-        root = etree.fromstring(response.body.strip() or b"<a/>", parser)
-        selector = parsel.Selector(root=etree.Element("a") if root is None else root, type="xml")
+        selector = parsel.Selector(root=parse_xml(self.page, response.body), type="xml")
         selector.remove_namespaces()
         return selector.root
 

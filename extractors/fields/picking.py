@@ -1,10 +1,11 @@
 """Finds the nodes that a field, an item or a link is made from."""
 
+import contextlib
 import re
 from collections.abc import Iterable
 from typing import Any
 
-import jmespath
+import jmespath.functions
 import parsel
 import regex
 
@@ -12,6 +13,7 @@ from longline.extractors.fields import selectors
 from longline.extractors.fields.nodes import Element, Node, View, parse_json, source_of, text_of
 from longline.extractors.fields.options import Source
 
+_ABSOLUTE = re.compile(r"(?:/[\w/@*:().-]*+(?:\[[^][]*+])*+)++")
 _LOWER = "translate(@{}, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')"
 
 
@@ -47,11 +49,19 @@ class Picker:
             self._json = _jmespath(source.json or source.jsonld)
         self.gives_data = within_data or bool(self._json or source.regex)
         self.is_plain = self._xpath and not (self.gives_data or source.attr)
+        self._is_absolute = bool(self._xpath and _ABSOLUTE.fullmatch(self._xpath.path))
 
     def pick(self, view: View, scope: Node = None) -> list[Node]:
         """With no scope, in the whole page."""
-        if self.is_plain and (scope is None or isinstance(scope, Element)):
-            return self._select(view.root if scope is None else scope)
+        if self.is_plain and scope is None:
+            return self._select(view.root)
+        if self.is_plain and isinstance(scope, Element):
+            if not self._is_absolute:
+                return self._select(scope)
+            # It is the same for every item of a page, and each search would read the whole of it.
+            if (key := (self, scope.getroottree().getroot())) not in view.picked:
+                view.picked[key] = self._select(scope)
+            return view.picked[key]
         source, query = self._source, self._json
         if source.value is not None:
             return [source.value]
@@ -82,6 +92,8 @@ class Picker:
 
     def _select(self, element: Element) -> list[Node]:
         assert self._xpath
+        if not isinstance(element.tag, str):  # a comment, say, which holds nothing
+            return []
         found = self._xpath(element)
         if isinstance(found, list):
             return found
@@ -93,7 +105,9 @@ class Picker:
 
 
 def _as_element(node: Node) -> Element:
-    return node if isinstance(node, Element) else parsel.Selector(source_of(node) or " ", type="html").root
+    if isinstance(node, Element):
+        return node
+    return parsel.Selector(body=source_of(node).encode("utf-8", "replace") or b" ", type="html").root
 
 
 def _jmespath(expression: str) -> Any:
@@ -101,9 +115,24 @@ def _jmespath(expression: str) -> Any:
     if re.fullmatch(r"@?\w+(\.@?\w+)*", expression):
         expression = ".".join(f'"{key}"' for key in expression.split("."))
     try:
-        return jmespath.compile(expression)
+        query = jmespath.compile(expression)
+        _check_calls(query.parsed)
     except (ValueError, RecursionError):
         raise ValueError(f'"{expression}" is not a JMESPath expression') from None
+    return query
+
+
+def _check_calls(tree: Any, *, is_argument: bool = False) -> None:
+    """JMESPath finds an unknown function, or too few arguments, only once a value leads it there."""
+    if not isinstance(tree, dict):  # a bound of a slice
+        return
+    if tree["type"] == "expref" and not is_argument:
+        raise ValueError
+    if is_call := tree["type"] == "function_expression":
+        with contextlib.suppress(jmespath.exceptions.JMESPathTypeError):
+            jmespath.functions.Functions().call_function(tree["value"], [None] * len(tree["children"]))
+    for child in tree["children"]:
+        _check_calls(child, is_argument=is_call)
 
 
 def _search(query: Any, values: Iterable[Node]) -> list[Node]:
@@ -111,7 +140,11 @@ def _search(query: Any, values: Iterable[Node]) -> list[Node]:
     for value in values:
         try:
             result = query.search(value)
-        except jmespath.exceptions.JMESPathTypeError:  # a function was given a key that this value lacks
+        except (
+            ValueError,
+            TypeError,
+            OverflowError,
+        ):  # this value is not of the shape that the query expects
             continue
         found += result if isinstance(result, list) else [result]
     return [each for each in found if each is not None]

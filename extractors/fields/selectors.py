@@ -1,11 +1,13 @@
 """Users' CSS selectors and XPath expressions, in parsel's dialect, as XPath that any tree can be asked."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 _XPATH = re.compile(r"\(*(/|\.\.?(/|$)|@\w|(string|normalize-space|concat|count|substring[\w-]*|text)\()")
 _QUOTED = "\"[^\"]*\"|'[^']*'"
 _ROW = re.compile(rf"({_QUOTED})|(?<!/)(?<!tbody)(?<!thead)(?<!tfoot)/tr(?![\w-])")
+_JUNCTION = re.compile(rf"""({_QUOTED})|(?<=[\s)\]"'])(?:and|or)(?=[\s(])""")
 _EXSLT = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}
 
 
@@ -23,6 +25,7 @@ def from_css(selector: str) -> str:
     import cssselect
     import parsel
 
+    _refuse_curly_quotes(selector)
     try:
         return from_xpath(parsel.css2xpath(with_plain_spaces(selector)))
     except (cssselect.SelectorError, ValueError, RecursionError) as error:
@@ -33,9 +36,13 @@ def from_xpath(expression: str) -> str:
     """Pages are parsed as by a browser, which puts rows in a tbody. `table/tr` is made to find them too."""
     from lxml import etree
 
+    _refuse_curly_quotes(expression)
+    page = etree.Element("html")
     try:
-        result = compiled(expression)(etree.Element("html"))
-    except (etree.XPathError, ValueError) as error:
+        result = compiled(expression)(page)
+        for part in _parts(expression):
+            compiled(f"self::*[{part}]")(page)
+    except (etree.XPathError, ValueError, TypeError, re.error) as error:
         raise ValueError(f'"{expression}" is not an XPath expression ({error})') from None
     in_tbody = _ROW.sub(lambda found: found[1] or "/tbody/tr", expression)
     if in_tbody == expression:
@@ -43,6 +50,27 @@ def from_xpath(expression: str) -> str:
     if isinstance(result, list):
         return f"{expression} | {in_tbody}"
     return re.sub(r"(?<=table)/tr\b", "/tbody/tr", expression)
+
+
+def _parts(expression: str) -> Iterator[str]:
+    """The expression and each of its predicates, with no `and` or `or` to cut their evaluation short.
+
+    libxml2 finds an unknown function, variable or prefix, or a wrong argument, only once a page leads it there.
+    """
+    eager = _JUNCTION.sub(lambda found: found[1] or "=", expression)
+    starts = []
+    for found in re.finditer(rf"{_QUOTED}|[][]", eager):
+        if found[0] == "[":
+            starts.append(found.end())
+        elif found[0] == "]":
+            yield eager[starts.pop() : found.start()]
+    yield eager
+
+
+def _refuse_curly_quotes(selector: str) -> None:
+    """They would pass for part of a name, and select nothing."""
+    if re.search("[“”‘’]", re.sub(_QUOTED, "", selector)):
+        raise ValueError(f'"{selector}" has curly quotes, where straight ones are needed')
 
 
 def from_either(selector: str) -> str:

@@ -80,6 +80,7 @@ class NewsFiling(Processor):
             headline_terms=bag_of(known(headline, own)).tobytes(),
             body_terms=bag_of(known(body, own)).tobytes(),
             explained=explained,
+            private=bool(record.marks.get("credentials") or page.marks.get("credentials")),
         )
         page.notes[FILING] = msgspec.msgpack.encode(filing)
 

@@ -4,15 +4,21 @@ from typing import TYPE_CHECKING
 
 from longline.core.contracts import Component, Context, Extractor
 from longline.core.options import Zone
-from longline.core.response import Response
-from longline.extractors.links import forwarding
+from longline.core.response import DOCUMENT_START, Response
 from longline.extractors.rules.attachments import (
     SaveAttachments,
     describe_attachment,
     is_attachment,
     is_linked_page,
 )
-from longline.extractors.rules.notes import Turn, carried_by
+from longline.extractors.rules.detours import (
+    NoteRedirects,
+    asked_for,
+    follow_forwarding,
+    is_login_wall,
+    own_address,
+)
+from longline.extractors.rules.notes import NOTE, Note, Turn, carried_by
 from longline.extractors.rules.options import PageRule
 from longline.extractors.rules.summary import ListAlarm, RuleSummary
 from longline.extractors.rules.turning import Turning
@@ -37,7 +43,7 @@ class Pages(Extractor):
         return any(rule.follow is not None for rule in self.rules)
 
     def brings(self) -> list[Component]:
-        brought: list[Component] = [RuleSummary(rules=[rule.name for rule in self.rules])]
+        brought: list[Component] = [RuleSummary(rules=[rule.name for rule in self.rules]), NoteRedirects()]
         if any(rule.is_list for rule in self.rules):
             brought.append(ListAlarm())
         if any(rule.next for rule in self.rules):
@@ -62,7 +68,7 @@ class Pages(Extractor):
         return self._takes_files or _is_readable(response)
 
     def extract(self, page: "Page") -> None:
-        if self._selective and _is_forwarded(page):
+        if self._selective and follow_forwarding(page):
             return
         reader = self._reader_of(page)
         # A URL is fetched once, so a notice that another lists among its files must still give its fields.
@@ -70,11 +76,18 @@ class Pages(Extractor):
             describe_attachment(page)
             page.discover = False
             return
-        if reader:
+        if not (reader and reader.rule.match and reader.rule.covers(own_address(page))) and is_login_wall(
+            page
+        ):
+            self._turn_away(page)
+        elif reader:
             reader.read(page)
         else:
             page.explanation.append("no rule matches this URL")
-            if (carried := carried_by(page.link)) or page.link.chosen:
+            # What was carried here describes the page that a rule expected, and this is another.
+            strayed = page.response.is_html and self._rule_asked_for(page)
+            carried = {} if strayed else carried_by(page.link)
+            if carried or page.link.chosen:
                 page.record.fields |= carried
                 if not _is_readable(page.response):
                     page.record.title = page.record.text = page.link.anchor
@@ -84,12 +97,25 @@ class Pages(Extractor):
     def _reader_of(self, page: "Page") -> "RuleReader | None":
         if not _is_readable(page.response):
             return None
+        url = own_address(page)
         for reader in self._readers:
-            if reader.rule.covers(page.url):
+            if reader.rule.covers(url):
                 return reader
         # A list's later pages often come from a script at another address.
         turn = Turn.of(page.link)
         return next((reader for reader in self._readers if turn and reader.rule.name == turn.rule), None)
+
+    def _rule_asked_for(self, page: "Page") -> PageRule | None:
+        asked = asked_for(page)
+        return next((rule for rule in self.rules if asked and rule.covers(asked)), None)
+
+    def _turn_away(self, page: "Page") -> None:
+        page.save = False
+        page.annotations.append("loginPage")
+        page.explanation.append(f"{asked_for(page)} led to a login page, which is not saved")
+        # With a note, a list's later page would count as its end.
+        if (rule := self._rule_asked_for(page)) and not Turn.of(page.link):
+            page.notes[NOTE] = Note(rule.name, troubles=[("sent to log in", f"from {asked_for(page)}")])
 
 
 class NoSitemaps(Sitemaps):
@@ -101,22 +127,9 @@ class NoSitemaps(Sitemaps):
         return False
 
 
-def _is_forwarded(page: "Page") -> bool:
-    """No rule would select a meta refresh, so it is taken for the redirect that it is."""
-    source = page.link
-    href = None if Turn.of(source) else forwarding(page)
-    link = page.follow(href, anchor=source.anchor, cost=0, data=source.data, chosen=True) if href else None
-    if link and link.url == page.url:
-        page.links.pop()
-    elif link:
-        page.explanation.append(f"it forwards to {link.url}")
-        page.end("forwards")
-    return page.ended
-
-
 def _is_readable(response: Response) -> bool:
     if response.is_html or response.type.startswith("text/"):
-        return not response.body.startswith((b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+        return not DOCUMENT_START.match(response.body)
     return response.type.endswith(("json", "/xml", "+xml", "javascript")) or (
         not response.type and response.body.lstrip()[:1] in (b"{", b"[", b"<")
     )

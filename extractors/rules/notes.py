@@ -12,6 +12,8 @@ NOTE = "pages"
 FIELDS = "fields"
 TURN = "turn"
 NOTICE = "notice"
+ASKED = "asked"
+"""In the data of a redirect: the URL that was first asked for."""
 ENTRY = "entry"
 """In the data of a link that `follow: auto` chose: the date in its row, if any."""
 
