@@ -5,60 +5,53 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from longline.analysis.news_log import NewsItem
-from longline.core.escapes import escape
+from longline.core.escapes import storable
 
 
 def atom_feed(items: Sequence[NewsItem], title: str, identity: str, address: str = "") -> bytes:
     """`identity` is any text that stays the same for this feed. `address` is where it will be served."""
-    updated = max((item.found for item in items), default=datetime.fromtimestamp(0, UTC))
-    lines = [
-        b'<?xml version="1.0" encoding="UTF-8"?>',
-        b'<feed xmlns="http://www.w3.org/2005/Atom">',
-        _element("id", uuid.uuid5(uuid.NAMESPACE_URL, ascii(identity)).urn),
-        _element("title", title, type="text"),
-        _element("updated", _time(updated)),
-        b"<author><name>Longline</name></author>",
-        _link("self", address),
-        *(line for item in items for line in _entry(item)),
-        b"</feed>\n",
-    ]
-    return b"\n".join(filter(None, lines))
+    import xmltodict  # takes 30 ms, which reading the news need not spend
+
+    feed = {
+        "@xmlns": "http://www.w3.org/2005/Atom",
+        "id": uuid.uuid5(uuid.NAMESPACE_URL, ascii(identity)).urn,
+        "title": _text(title),
+        "updated": _time(max((item.found for item in items), default=datetime.fromtimestamp(0, UTC))),
+        "author": {"name": "Longline"},
+        "link": _links(("self", address, "")),
+        "entry": [_entry(item) for item in items],
+    }
+    return f"{xmltodict.unparse({'feed': feed}, pretty=True, indent='')}\n".encode()
 
 
-def _entry(item: NewsItem) -> list[bytes]:
+def _entry(item: NewsItem) -> dict[str, object]:
     # An earlier copy may turn up later. The entry keeps its id, so that a reader does not show it twice.
     first = min([item, *item.reprints], key=lambda copy: copy.number)
+    others = [("related", other.url, other.headline) for other in [*item.related, *item.reprints]]
+    return {
+        "id": uuid.uuid5(uuid.NAMESPACE_URL, first.url).urn,
+        "title": _text(item.headline),
+        "published": _time(item.time),
+        "updated": _time(item.time),
+        "author": {"name": storable(item.source)} if item.source else [],
+        "category": {"@term": storable(item.category)},
+        "link": _links(("alternate", item.url, ""), ("enclosure", item.image, ""), *others),
+        "summary": _text(item.summary),
+        "content": _text(item.body),
+    }
+
+
+def _links(*links: tuple[str, str, str]) -> list[dict[str, str]]:
+    """From each one's relation, URL and title."""
     return [
-        b"<entry>",
-        _element("id", uuid.uuid5(uuid.NAMESPACE_URL, first.url).urn),
-        _element("title", item.headline, type="text"),
-        _element("published", _time(item.time)),
-        _element("updated", _time(item.time)),
-        b"<author>%b</author>" % _element("name", item.source) if item.source else b"",
-        _element("category", term=item.category),
-        _link("alternate", item.url),
-        _link("enclosure", item.image),
-        *(_link("related", other.url, title=other.headline) for other in [*item.related, *item.reprints]),
-        _element("summary", item.summary, type="text"),
-        _element("content", item.body, type="text"),
-        b"</entry>",
+        {"@rel": relation, "@href": storable(url)} | ({"@title": storable(title)} if title else {})
+        for relation, url, title in links
+        if url.startswith(("http://", "https://"))
     ]
 
 
-def _link(relation: str, url: str, **attributes: str) -> bytes:
-    return (
-        _element("link", rel=relation, href=url, **attributes)
-        if url.startswith(("http://", "https://"))
-        else b""
-    )
-
-
-def _element(name: str, text: str = "", **attributes: str) -> bytes:
-    pairs = (
-        b' %b="%b"' % (key.encode(), escape(value).replace(b'"', b"&quot;"))
-        for key, value in attributes.items()
-    )
-    return b"<%b%b>%b</%b>" % (name.encode(), b"".join(pairs), escape(text), name.encode())
+def _text(text: str) -> dict[str, str]:
+    return {"@type": "text", "#text": storable(text)}
 
 
 def _time(moment: datetime) -> str:

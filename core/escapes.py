@@ -14,6 +14,11 @@ def escape(text: str) -> bytes:
     return data.translate(None, _FORBIDDEN_IN_XML).replace(b"\n", LINE_BREAK).replace(b"\r", b"&#13;")
 
 
+def storable(text: str) -> str:
+    """Text as it comes back from XML."""
+    return unescape(escape(text))
+
+
 def unescape(stored: bytes) -> str:
     """Raises ValueError for bytes that are not UTF-8."""
     if b"&" in stored:

@@ -6,11 +6,11 @@ end of a record, and the only escapes are those of `escapes`.
 
 import functools
 import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from typing import Any
+from xml.etree import ElementTree
 from xml.parsers import expat
-
-import xmltodict
 
 from longline.core.escapes import escape
 from longline.core.record import Record
@@ -60,17 +60,32 @@ def encode(record: Record) -> bytes:
 def decode(line: bytes) -> Record:
     """Raises ValueError for a damaged record."""
     try:
-        page = xmltodict.parse(line, strip_whitespace=False)["page"]
+        parts = {part.tag: part for part in ElementTree.fromstring(line)}
+        texts = {name: part.text or "" for name, part in parts.items()}
         return Record(
-            status=int(page["status"]),
-            fetched=datetime.fromisoformat(page["fetched"]),
-            depth=int(page["depth"]),
-            headings=page.get("headings") or "",
-            fields=_from_element(page.get("fields")) or {},
-            marks=_from_element(page.get("marks")) or {},
-            **{name: page[name] or "" for name in ("url", "type", "via", "digest", "title", "text")},
+            url=texts["url"],
+            status=int(texts["status"]),
+            fetched=datetime.fromisoformat(texts["fetched"]),
+            type=texts["type"],
+            depth=int(texts["depth"]),
+            via=texts["via"],
+            digest=texts["digest"],
+            title=texts["title"],
+            text=texts["text"],
+            headings=texts.get("headings", ""),
+            fields=_named(parts.get("fields", ())),
+            marks=_named(parts.get("marks", ())),
         )
-    except (expat.ExpatError, LookupError, TypeError) as error:
+    except (ElementTree.ParseError, LookupError, RecursionError) as error:
+        raise ValueError(f"not a well-formed record ({error})") from None
+
+
+def field_names(line: bytes) -> list[str]:
+    """Those of a record's fields, for much less than `decode` costs. Raises ValueError if they are damaged."""
+    _, tag, rest = line.partition(b"<fields>")
+    try:
+        return [field.tag for field in ElementTree.fromstring(b"<page>" + tag + rest)[0]] if tag else []
+    except ElementTree.ParseError as error:
         raise ValueError(f"not a well-formed record ({error})") from None
 
 
@@ -114,25 +129,29 @@ def _tag(name: str) -> bytes:
     return name.encode()
 
 
-def _from_element(element: Any) -> Any:
-    if not isinstance(element, dict):
-        if number := _NUMBER.fullmatch(element or ""):
-            return float(element) if number.lastindex else int(element)
-        return element or ""
-    match element.get("@type"):
+def _named(elements: Iterable[ElementTree.Element]) -> dict[str, Any]:
+    return {element.tag: _value(element) for element in elements}
+
+
+def _value(element: ElementTree.Element) -> Any:
+    text = element.text or ""
+    match element.get("type"):
+        case None if not len(element):
+            if text[:1] in "-0123456789" and (number := _NUMBER.fullmatch(text)):
+                return float(text) if number.lastindex else int(text)
+            return text
+        case "list":
+            return [_value(item) for item in element]
         case "text":
-            return element["#text"]
+            return text
         case "boolean":
-            return element["#text"] == "true"
+            return text == "true"
         case "number":
-            return float(element["#text"])
+            return float(text)
         case "null":
             return None
         case "date":
-            return date.fromisoformat(element["#text"])
+            return date.fromisoformat(text)
         case "time":
-            return datetime.fromisoformat(element["#text"])
-        case "list":
-            items = element.get("item", [])
-            return [_from_element(item) for item in (items if isinstance(items, list) else [items])]
-    return {name: _from_element(item) for name, item in element.items() if name != "@type"}
+            return datetime.fromisoformat(text)
+    return _named(element)
