@@ -1,1 +1,10 @@
 """What text means to Longline: which characters count as the same, and where words begin and end."""
+
+from longline.core.hooks import Offer, hookimpl, offers
+
+
+@hookimpl
+def longline_components() -> list[Offer]:
+    return offers(
+        "sidecar", __name__, news="news_archive:NewsArchive", pagerank="standing_sidecar:StandingSidecar"
+    )

@@ -17,11 +17,10 @@ _SWAY = 0.2  # the most that a page can lose against another, so that the words 
 _AVERAGE = 1 - _SWAY / 2
 _URL = re.compile(rb"<page><url>([^<]*)")
 _ROW = np.dtype([("start", "<i8"), ("factor", "<f4")])
+Rows = NDArray[np.void]
 
 
 def save_standing(folder: JobFolder, urls: list[str], ranks: NDArray[np.float64]) -> None:
-    import msgspec
-
     if not folder.manifest().spans(store.STORE):
         return
     times_average = ranks * len(ranks)
@@ -33,26 +32,34 @@ def save_standing(folder: JobFolder, urls: list[str], ranks: NDArray[np.float64]
             url = _URL.match(line)
             rows.append((start, factors.get(unescape(url[1]), _AVERAGE) if url else _AVERAGE))
             start += len(line)
-    packed = {name: np.array(rows, _ROW).tobytes() for name, rows in files.items()}
+    write_rows(folder, {name: np.array(rows, _ROW) for name, rows in files.items()})
+
+
+def write_rows(folder: JobFolder, files: dict[str, Rows]) -> None:
+    import msgspec
+
+    packed = {name: rows.tobytes() for name, rows in files.items() if len(rows)}
     replace_file(folder.path / FILE, msgspec.msgpack.encode(packed))
+
+
+def read_rows(folder: str | Path) -> dict[str, Rows]:
+    """For each file of the store, where its ranked records start, in rising order, and their factors."""
+    if not (file := Path(folder, FILE)).exists():
+        return {}
+    import msgspec  # which the search of an unranked folder does without
+
+    try:
+        packed = msgspec.msgpack.decode(file.read_bytes(), type=dict[str, bytes])
+        return {name: np.frombuffer(rows, _ROW) for name, rows in packed.items()}
+    except ValueError:
+        raise FolderError(f"{file} is damaged; delete it, or run `longline rank` again") from None
 
 
 class Standing:
     """Of the folders of one search. A record that has not been ranked stands as an average page does."""
 
     def __init__(self, folders: list[str]) -> None:
-        self._files: dict[tuple[str, str], NDArray[np.void]] = {}
-        for folder in folders:
-            if (file := Path(folder, FILE)).exists():
-                import msgspec  # which the search of an unranked folder does without
-
-                try:
-                    for name, rows in msgspec.msgpack.decode(
-                        file.read_bytes(), type=dict[str, bytes]
-                    ).items():
-                        self._files[folder, name] = np.frombuffer(rows, _ROW)
-                except ValueError:
-                    raise FolderError(f"{file} is damaged; delete it, or run `longline rank` again") from None
+        self._files = {(folder, name): rows for folder in folders for name, rows in read_rows(folder).items()}
 
     def __bool__(self) -> bool:
         return bool(self._files)

@@ -5,7 +5,6 @@ after that can be repeated, and whoever next claims the folder repeats them all 
 Replaced files are kept, under another suffix, for as long as a reader may want them.
 """
 
-import bisect
 import contextlib
 import itertools
 import math
@@ -17,16 +16,18 @@ from typing import NamedTuple
 import msgspec
 
 from longline.core import record_xml, store
+from longline.core.contracts import Order
 from longline.core.edges import EDGES
 from longline.core.errors import FolderError
 from longline.core.folder import RETIRED, JobFolder, Span, replace_file, sync_folder
+from longline.core.link import Link
+from longline.core.sidecar import Moves, Sidecar
 from longline.engine.ledger import Ledger
 from longline.engine.messages import Position
 from longline.engine.outputs import FILE_SIZE
 from longline.frontier.database import Database, Space
 from longline.frontier.table import Table
-from longline.queue_policies.by_depth import BreadthFirst
-from longline.writers.sql import progress as sql_compaction
+from longline.jobs.loading import job_registry
 
 _COUNT = Space.META + b"compactions"
 _DRAFT = ".compacting"
@@ -58,21 +59,11 @@ class _Merge(msgspec.Struct):
             yield span, Span(self.target.file, start, start := start + span.end - span.start)
 
 
-class _Moves:
-    def __init__(self, plan: list[_Merge]) -> None:
-        self.pairs = sorted(pair for merge in plan for pair in merge.moves())
-        self._sources = {name for merge in plan for name in merge.sources}
-        self._old = [old for old, _ in self.pairs]
+class _NoOrder(Order):
+    """The frontier's table wants one, but nothing is queued here."""
 
-    def of(self, span: Span | None) -> Span | None:
-        """Where it lies now. None if it was dropped."""
-        if span is None or span.file not in self._sources:
-            return span
-        if after := bisect.bisect(self._old, (span.file, span.start, math.inf)):
-            old, new = self.pairs[after - 1]
-            if old.file == span.file and span.end <= old.end:
-                return Span(new.file, new.start + span.start - old.start, new.start + span.end - old.start)
-        return None
+    def score(self, link: Link, page: object) -> float:
+        return 0.0
 
 
 def compact(folder: JobFolder) -> Compacted:
@@ -109,7 +100,6 @@ def _compact(folder: JobFolder, database: Database) -> Compacted:
     ledger.recover()
     manifest = folder.manifest()
     superseded = folder.superseded(manifest)
-    sql_compaction.check(folder, len(superseded))
     plan = [
         merge
         for output in _FRAMES
@@ -117,6 +107,8 @@ def _compact(folder: JobFolder, database: Database) -> Compacted:
     ]
     freed = sum((folder.path / name).stat().st_size for merge in plan for name in merge.sources)
     reader = JobFolder(folder.path)
+    for sidecar in _sidecars():
+        sidecar.release(reader, superseded)
     records = sum(1 for span in superseded for _ in store.lines(reader, span))
     del reader  # or we should wait for ourselves
     if plan:
@@ -186,15 +178,16 @@ def _carry_out(folder: JobFolder, database: Database, plan: list[_Merge]) -> Non
     sources = [name for merge in plan for name in merge.sources]
     targets = [merge.target for merge in plan if merge.kept]
     _rename(folder, [(target.file + _DRAFT, target.file) for target in targets])
-    moves = _Moves(plan)
-    table = Table(database, BreadthFirst())  # nothing is queued here, so any order will do
+    moves = Moves(sources, [pair for merge in plan for pair in merge.moves()])
+    table = Table(database, _NoOrder())
     for entry in table.entries():
         if version := entry.version:
             moved = moves.of(version.records), moves.of(version.edges)
             if moved != (version.records, version.edges):
                 version.records, version.edges = moved
                 table.save(entry)
-    sql_compaction.follow(folder, sources, moves.pairs, moves.of)
+    for sidecar in _sidecars():
+        sidecar.follow(folder, moves)
     ledger = Ledger(folder, database)
     ledger.exchange(sources, targets)
     ledger.publish()  # ahead of the commit, which cuts the list of superseded records that readers go by
@@ -204,6 +197,11 @@ def _carry_out(folder: JobFolder, database: Database, plan: list[_Merge]) -> Non
     _rename(folder, [(name, name + RETIRED) for name in sources])
     folder.compaction_plan.unlink()
     sync_folder(folder.path)
+
+
+def _sidecars() -> list[Sidecar]:
+    registry = job_registry()
+    return [registry.load(offer)() for offer in registry.all(Sidecar.kind).values()]
 
 
 def _rename(folder: JobFolder, names: list[tuple[str, str]]) -> None:

@@ -16,4 +16,8 @@ def longline_components() -> list[Offer]:
         markdown="markdown:MarkdownWriter",
         mirror="mirror:MirrorWriter",
     )
-    return [*writers, *offers("transport", __name__, warc="warc.replay:Replay")]
+    return [
+        *writers,
+        *offers("transport", __name__, warc="warc.replay:Replay"),
+        *offers("sidecar", __name__, sql="sql.progress:ProgressSidecar"),
+    ]

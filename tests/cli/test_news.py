@@ -93,3 +93,7 @@ def test_a_query_finds_an_article_whose_page_has_gone(serve, crawl):
     crawled = crawl([], news=news, refresh=True)
     assert crawled.paths == []
     assert f"{site.url}/a" in command("news", crawled.folder, "ferries").stdout
+    for _ in range(2):
+        assert command("compact", crawled.folder).returncode == 0
+        assert f"{site.url}/a" in command("news", crawled.folder, "ferries").stdout
+    assert command("grep", "ferries", crawled.folder, "--history").returncode == 1

@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import shutil
 import sqlite3
@@ -131,8 +132,25 @@ def test_sql_sends_nothing_twice_and_still_marks_gone_rows(site, crawl):
 
 
 def test_old_records_stay_until_sql_has_seen_them(site, crawl):
-    folder = two_passes(site, crawl, write="sql")
-    status = folder / "status.json"
-    status.write_text('{"phase": "running", "remarks": []}')
-    with pytest.raises(longline.FolderError, match="run the job again first"):
-        compact(JobFolder(folder))
+    job = {"write": {"sql": {"gone": "gone"}}}
+    folder = crawl(site, **job).folder
+    with contextlib.closing(sqlite3.connect(folder / "sql/records.db", isolation_level=None)) as database:
+        database.execute("CREATE TRIGGER fixed BEFORE UPDATE ON pages BEGIN SELECT raise(ABORT, 'no'); END")
+        site.pages["/b"] = Reply(status=404)
+        assert crawl(site, refresh=True, **job).summary.remarks[0].alarm
+        with pytest.raises(longline.FolderError, match="run the job again first"):
+            compact(JobFolder(folder))
+        database.execute("DROP TRIGGER fixed")
+    assert "1 marked as gone" in crawl(site, **job).summary.remarks[0].text
+    assert compact(JobFolder(folder)).records == 1
+
+
+def test_saved_ranks_move_with_their_records(serve, crawl):
+    pages = {"/": links("/old", "/plain", "/cited"), "/old": "one", "/plain": links("/cited", text="tea")}
+    site = serve(pages | {"/cited": links("/cited", text="tea")})
+    crawl(site, concurrency=1)
+    site.pages["/old"] = "two"
+    folder = crawl(site, refresh=True).folder
+    longline.rank(folder)
+    assert compact(JobFolder(folder)).records == 1
+    assert [hit.url.rpartition("/")[2] for hit in longline.search("tea", folder)] == ["cited", "plain"]

@@ -16,17 +16,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-import msgspec
 import sqlalchemy as sa
 import xxhash
 
 from longline.core import store
 from longline.core.contracts import Remark
-from longline.core.errors import JobError, LonglineError
-from longline.core.folder import JobFolder, Span, replace_file
+from longline.core.errors import FolderError, JobError, LonglineError
+from longline.core.folder import JobFolder, Span
 from longline.core.record import Record
 from longline.core.terminal import printable
 from longline.writers.json_lines import to_json
+from longline.writers.sql.progress import Progress
 from longline.writers.sql.table import Key, Table
 from longline.writers.sql.writer import SqlWriter
 
@@ -35,16 +35,6 @@ _POLL_SECONDS = 0.1
 _BUSY = ("database is locked", "deadlock", "lock wait timeout", "could not serialize")
 _Result = TypeVar("_Result")
 Placed = tuple[Span, Record]
-
-
-class Progress(msgspec.Struct):
-    target: str = ""
-    """A hash of the options that say where rows go. When it changes, everything is sent again."""
-    sent: dict[str, int] = {}
-    """For each file of the store, the offset up to which its records have been dealt with."""
-    refused: list[tuple[Span, str]] = []
-    superseded: int = 0
-    """How many superseded spans have been looked through for rows that are gone."""
 
 
 class _OutOfPatience(Exception):  # noqa: N818
@@ -56,13 +46,14 @@ class Feed:
         """Raises JobError if the database or the table is unusable."""
         self._options, self._folder, self._remember = options, folder, remember
         self._home = folder.path / "sql"
-        self._progress_file = self._home / "progress.json"
         self._refused_file = self._home / ("refused.jsonl" if remember else "refused-in-export.jsonl")
         self._table = Table(options)
         self._counts: Counter[str] = Counter()
         self._damage: set[str] = set()
-        self.deadline = math.inf
-        """When to stop waiting for the database, by the monotonic clock."""
+        self._deadline = math.inf  # for a database that is away, by the monotonic clock
+        self._finishing = threading.Event()
+        self.records = 0
+        """How many have been read."""
         self._home.mkdir(exist_ok=True)
         try:
             self._engine = _engine(options.url or f"sqlite:///{self._home.absolute() / 'records.db'}")
@@ -70,8 +61,10 @@ class Feed:
                 self._table.inspect(connection)
                 self._table.check()
                 self._progress = self._recall()
+                self._progress.owes_marks = bool(options.gone)
+                self._save()  # before the table is made, or a crash could leave a new one with an old note
                 self._table.make_room(connection)
-        except (sa.exc.SQLAlchemyError, ImportError, ValueError, TypeError) as error:
+        except (sa.exc.SQLAlchemyError, ImportError, ValueError, TypeError, FolderError) as error:
             raise JobError(f"write.sql: cannot use the database: {_reason(error)}") from None
 
     def catch_up(self) -> None:
@@ -85,6 +78,7 @@ class Feed:
         for batch in _batches(self._read(spans)):
             taken = [placed for placed in batch if self._table.takes(placed[1])]
             self._send(taken)
+            self.records += len(batch)
             self._counts["left out for having no fields or no `match`"] += len(batch) - len(taken)
             sent.update((span.file, span.end) for span, _ in batch)
         if spans:
@@ -96,11 +90,17 @@ class Feed:
         for batch in _batches(self._read(span for span, _ in spans)):
             self._send(batch)
 
-    def run(self, finishing: threading.Event) -> list[Remark]:
+    def finish(self) -> None:
+        """No more records will come. It may be called from another thread."""
+        self._deadline = time.monotonic() + self._options.patience
+        self._finishing.set()
+
+    def run(self) -> list[Remark]:
+        """Send records as they are committed, until `finish` has been called and none is left."""
         try:
             self.try_refused_again()
             published = None
-            while not finishing.wait(_POLL_SECONDS):
+            while not self._finishing.wait(_POLL_SECONDS):
                 if published != (published := self._folder.manifest_file.stat().st_mtime_ns):
                     self.catch_up()
             self.catch_up()
@@ -162,6 +162,7 @@ class Feed:
                 mark = functools.partial(self._table.mark_gone, keys=keys[start : start + _ROWS])
                 self._counts["marked as gone"] += self._transact(mark)
             self._progress.superseded = len(superseded)
+        self._progress.owes_marks = False
 
     def _keys(self, spans: Iterable[Span]) -> Iterator[Key]:
         for _, record in self._read(spans):
@@ -187,7 +188,7 @@ class Feed:
                 breaks = breaks + 1 if connected and error.connection_invalidated else 0
                 if connected and not (0 < breaks < 4 or any(sign in reason.lower() for sign in _BUSY)):
                     raise
-            if time.monotonic() > self.deadline:
+            if time.monotonic() > self._deadline:
                 raise _OutOfPatience(reason)
             if attempt == 5:
                 print(f"longline: waiting for the database: {printable(reason)}", file=sys.stderr)
@@ -223,17 +224,12 @@ class Feed:
             options.gone,
         )
         target = xxhash.xxh3_64_hexdigest(ascii(settings).encode())
-        if self._remember and self._table.exists and self._progress_file.exists():
-            stored = msgspec.json.decode(self._progress_file.read_bytes(), type=Progress)
-            if stored.target == target:
-                return stored
-        if self._remember:
-            self._progress_file.unlink(missing_ok=True)
-        return Progress(target)
+        stored = Progress.of(self._folder) if self._remember and self._table.exists else None
+        return stored if stored and stored.target == target else Progress(target)
 
     def _save(self) -> None:
         if self._remember:
-            replace_file(self._progress_file, msgspec.json.encode(self._progress))
+            self._progress.save(self._folder)
 
 
 def _engine(url: str) -> sa.Engine:
@@ -269,8 +265,7 @@ def _serve() -> None:
 
     def listen() -> None:
         while os.read(0, 4096):
-            feed.deadline = time.monotonic() + options.patience
-            finishing.set()
+            feed.finish()
         os._exit(0)  # the coordinator is gone, and its successor will have a feed of its own
 
     options, folder = pickle.load(sys.stdin.buffer)
@@ -278,10 +273,9 @@ def _serve() -> None:
         feed = Feed(options, folder)
     except JobError as error:
         return answer([Remark(str(error), alarm=True)])
-    finishing = threading.Event()
     threading.Thread(target=listen, daemon=True).start()
     answer([])
-    return answer(feed.run(finishing))
+    return answer(feed.run())
 
 
 if __name__ == "__main__":
