@@ -1,14 +1,12 @@
-"""PageRank and HITS, by power iteration on sparse matrices. Links within a site count like any others."""
+"""PageRank and HITS, by power iteration. Links within a site count like any others."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from longline.analysis.link_graph import Graph
-from longline.core.errors import LonglineError
 from longline.core.urls import host_of
 
 Scores = NDArray[np.float64]
@@ -20,11 +18,11 @@ _CITERS = 50  # of each page of a root set, as in Kleinberg's paper
 
 def pagerank(graph: Graph, damping: float = 0.85) -> Scores:
     """Sums to 1. A page with no links shares its rank among all pages."""
-    inward, size = _matrix(graph).T, len(graph.urls)
-    shares = damping / np.bincount(graph.sources, minlength=size).clip(min=1)
+    links, size = _Links(graph), len(graph.urls)
+    shares = damping / links.counts.clip(min=1)
     ranks = np.full(size, 1 / max(size, 1))
     for _ in range(_MOST_ROUNDS if size else 0):
-        passed = inward @ (ranks * shares)
+        passed = links.forward(ranks * shares)
         ranks, before = passed + (1 - passed.sum()) / size, ranks
         if np.abs(ranks - before).sum() < _TOLERANCE:
             break
@@ -33,16 +31,16 @@ def pagerank(graph: Graph, damping: float = 0.85) -> Scores:
 
 def hits(graph: Graph) -> tuple[Scores, Scores]:
     """Hub and authority scores. Each sums to 1, unless there are no links."""
-    outward, size = _matrix(graph), len(graph.urls)
+    links, size = _Links(graph), len(graph.urls)
     if not len(graph.sources):
         return np.zeros(size), np.zeros(size)
-    inward, hubs = outward.T, np.full(size, 1 / size)
+    hubs = np.full(size, 1 / size)
     for _ in range(_MOST_ROUNDS):
-        hubs, before = outward @ (inward @ hubs), hubs
+        hubs, before = links.backward(links.forward(hubs)), hubs
         hubs /= hubs.sum()
         if np.abs(hubs - before).sum() < _TOLERANCE:
             break
-    authorities = inward @ hubs
+    authorities = links.forward(hubs)
     return hubs, authorities / authorities.sum()
 
 
@@ -63,19 +61,24 @@ def leaders(urls: list[str], scores: Scores, count: int | None, *, by_site: bool
     if not by_site:
         best = np.argsort(-scores, kind="stable")[:count]
         return [(urls[node], score) for node, score in zip(best.tolist(), scores[best].tolist(), strict=True)]
-    totals: Any = Counter()
+    totals: dict[str, float] = defaultdict(float)
     for url, score in zip(urls, scores.tolist(), strict=True):
         totals[host_of(url)] += score
-    return list(totals.most_common(count))
+    return sorted(totals.items(), key=lambda total: -total[1])[:count]
 
 
-def _matrix(graph: Graph) -> Any:
-    try:
-        from scipy.sparse import csr_array
-    except ImportError:
-        raise LonglineError(
-            "ranking needs SciPy; install it with: pip install 'longline[analysis]'"
-        ) from None
-    size = len(graph.urls)
-    starts = graph.sources.searchsorted(np.arange(size + 1, dtype=np.int32))
-    return csr_array((np.ones(len(graph.targets)), graph.targets, starts), shape=(size, size))
+class _Links:
+    """Passes scores along a graph's links: the product of its adjacency matrix and a vector."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._sources, self._targets = graph.sources, graph.targets.astype(np.intp)  # as bincount wants them
+        self.counts = np.bincount(graph.sources, minlength=len(graph.urls))
+        """Of each page's links."""
+
+    def forward(self, scores: Scores) -> Scores:
+        """For each page, the sum of the scores of those that link to it."""
+        return np.asarray(np.bincount(self._targets, scores.repeat(self.counts), len(scores)), np.float64)
+
+    def backward(self, scores: Scores) -> Scores:
+        """For each page, the sum of the scores of those that it links to."""
+        return np.asarray(np.bincount(self._sources, scores[self._targets], len(scores)), np.float64)

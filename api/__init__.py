@@ -43,15 +43,19 @@ if TYPE_CHECKING:
     from longline.core.visits import Visits as Visits
     from longline.crawling import run as run
     from longline.engine.status import Summary as Summary
+    from longline.exporting import export as export
     from longline.extractors.article.reading import Article as Article
     from longline.jobs.job import Job as Job
     from longline.jobs.job import Section as Section
+    from longline.ranking import Ranks as Ranks
+    from longline.ranking import rank as rank
     from longline.reading import read as read
     from longline.scanner.request import Hit as Hit
     from longline.scanner.request import Results as Results
     from longline.searching import search as search
     from longline.searching import search_many as search_many
     from longline.subscribing import News as News
+    from longline.writers.exporting import Exported as Exported
 
 _HOMES = {
     "core.contracts": "AppendingWriter Canonicaliser Context Extractor Observer Order Processor QueuePolicy "
@@ -72,6 +76,9 @@ _HOMES = {
     "core.hooks": "hookimpl",
     "core.record": "Record",
     "reading": "read",
+    "exporting": "export",
+    "writers.exporting": "Exported",
+    "ranking": "rank Ranks",
     "subscribing": "News",
     "analysis.news_log": "NewsItem",
     "scanner.request": "Hit Results",

@@ -1,25 +1,13 @@
 """`longline export`"""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from longline.cli.piping import quiet_when_pipe_closes, warn
-from longline.core.errors import FolderError, JobError
 from longline.core.folder import JobFolder
-
-if TYPE_CHECKING:
-    from longline.core.contracts import Output
-
-_BY_ENDING = {
-    ".xml": "xml",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".csv": "csv",
-    ".db": "sql",
-    ".sqlite": "sql",
-}
+from longline.core.terminal import counted
 
 
 @click.command()
@@ -54,81 +42,17 @@ def export(
       longline export crawls/news notes -f markdown
       longline export crawls/news mysql://me@localhost/site --set table=notices
     """
-    from longline.core.contracts import AppendingWriter
+    from longline.exporting import writer_for
     from longline.writers.exporting import Export
-    from longline.writers.sql.writer import SqlWriter
 
-    folder = JobFolder(directory)
-    records = Export(folder, lambda message: warn([message]), history=history)
-    writer = _writer(name or _format_of(target), target, assignments)
-    if isinstance(writer, SqlWriter):
-        if history:
-            raise click.UsageError("a table has one row for each record; export the history to a file")
-        remarks = records.to_database(writer)
-        warn(remark.text for remark in remarks)
-        ctx.exit(3 * any(remark.alarm for remark in remarks))
-    path = Path(target)
-    if writer.name == "markdown":
-        if history:
-            raise click.UsageError(
-                "Markdown has one file for each page; export the history in another format"
-            )
-        if target == "-":
-            raise click.UsageError("name a folder for the Markdown files")
-        records.to_markdown(path)
-    elif not isinstance(writer, AppendingWriter) or type(writer).serialize is AppendingWriter.serialize:
-        raise JobError(
-            f"{writer.name} is made from responses, and {directory} stores only records. If the crawl wrote "
-            f"WARC, use: longline run JOB --from-warc {directory} --dir NEW --set write={writer.name}"
-        )
-    elif target == "-" or (path.exists() and not path.is_file()):  # such as a pipe
-        with quiet_when_pipe_closes(), click.open_file(target, "wb") as stream:
-            records.to_file(writer, stream)  # type: ignore[arg-type]
-            stream.flush()
-        return
-    else:
-        if path.resolve().parent == (folder.path / "xml").resolve():
-            raise FolderError(f"{path} is among the records themselves; export to another folder")
-        draft = path.with_name(f".{path.name}.draft")  # so that a failure leaves an earlier export whole
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                records.to_file(writer, file)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    click.echo(
-        f"Exported {records.count:,} record{'s' * (records.count != 1)} to {click.format_filename(path)}"
-    )
-
-
-def _format_of(target: str) -> str:
-    if target == "-":
-        return "xml"
-    if name := "sql" if "://" in target else _BY_ENDING.get(Path(target).suffix.lower()):
-        return name
-    raise click.UsageError(
-        f"cannot tell the format of {target}; end it in {', '.join(_BY_ENDING)}, or give --format"
-    )
-
-
-def _writer(name: str, target: str, assignments: tuple[str, ...]) -> "Output":
-    from longline.core.contracts import Output
-    from longline.jobs.binding import Binder
-    from longline.jobs.loading import job_registry
-    from longline.jobs.tree import from_python, from_yaml, override
-
-    name = name.lower()
-    options = (
-        {"url": target if "://" in target else f"sqlite:///{target}"}
-        if name == "sql" and target != "-"
-        else {}
-    )
-    tree = from_python({name: options}, "export")
-    for assignment in assignments:
-        option, equals, value = assignment.partition("=")
-        if not equals:
-            raise click.UsageError(f'--set takes OPTION=VALUE, such as table=notices, not "{assignment}"')
-        override(tree, [name, *option.split(".")], from_yaml(value, f"--set {option}", lines=False))
-    writer: Output = Binder(job_registry(), Path()).bind(tree, Output, "export")
-    return writer
+    records = Export(JobFolder(directory), lambda message: warn([message]), history=history)
+    is_named = target != "-"
+    is_pipe = Path(target).exists() and not (Path(target).is_file() or Path(target).is_dir())
+    place = target if is_named else sys.stdout.buffer
+    with quiet_when_pipe_closes():
+        done = records.to(place, writer_for(place, name, {}, assignments))
+    if done.remarks:
+        warn(remark.text for remark in done.remarks)
+        ctx.exit(3 * any(remark.alarm for remark in done.remarks))
+    if is_named and not is_pipe:
+        click.echo(f"Exported {counted(done.records, 'record')} to {click.format_filename(target)}")

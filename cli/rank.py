@@ -2,20 +2,15 @@
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Literal
 
 import click
 
 from longline.cli.job_options import folder_argument, json_option
-from longline.cli.piping import quiet_when_pipe_closes
-from longline.core.errors import FolderError, QueryError
+from longline.cli.piping import quiet_when_pipe_closes, warn
+from longline.core.errors import FolderError
 from longline.core.folder import JobFolder
-
-if TYPE_CHECKING:
-    from longline.analysis.link_graph import Graph
-    from longline.analysis.link_ranks import Scores
-
-_ROOTS = 200  # the best matches of a query, round which HITS looks
+from longline.core.terminal import counted
 
 
 @click.command()
@@ -33,7 +28,13 @@ _ROOTS = 200  # the best matches of a query, round which HITS looks
 )
 @json_option
 def rank(
-    directory: str, query: str | None, by: str, limit: int, damping: float, edges: str | None, as_json: bool
+    directory: str,
+    query: str | None,
+    by: Literal["page", "site"],
+    limit: int,
+    damping: float,
+    edges: str | None,
+    as_json: bool,
 ) -> None:
     """Rank a crawl's pages or sites by their links.
 
@@ -45,71 +46,35 @@ def rank(
       longline rank crawls/news --query 招生 --by site
       longline rank crawls/news --edges links.csv
     """
-    folder = JobFolder(directory)
+    from longline.ranking import rank as rank_folder
+
     if edges:
         if query:
             raise click.UsageError("--edges writes every link, so it takes no --query")
-        _write_edges(folder, edges)
+        _write_edges(JobFolder(directory), edges)
         return
-    from longline.analysis.link_ranks import leaders
-
-    graph, scores = _pagerank(folder, damping) if query is None else _hits(folder, query)
-    tables = {
-        name: leaders(graph.urls, each, limit or None, by_site=by == "site") for name, each in scores.items()
-    }
+    ranks = rank_folder(
+        directory, query, by=by, limit=limit or None, damping=damping, warn=lambda message: warn([message])
+    )
+    tables = {"PageRank": ranks.pagerank, "Authorities": ranks.authorities, "Hubs": ranks.hubs}
+    tables = {name: rows for name, rows in tables.items() if rows}
     with quiet_when_pipe_closes():
         if as_json:
             listed = {
-                name: [{by: what, "score": score} for what, score in rows] for name, rows in tables.items()
+                name.lower(): [{by: what, "score": score} for what, score in rows]
+                for name, rows in tables.items()
             }
-            click.echo(
-                json.dumps({"pages": len(graph.urls), "links": len(graph.sources), **listed}, indent=2)
-            )
+            click.echo(json.dumps({"pages": ranks.pages, "links": ranks.links, **listed}, indent=2))
             return
         for name, rows in tables.items():
-            heading = click.style("PageRank" if name == "pagerank" else name.title(), bold=True)
+            heading = click.style(name, bold=True)
             click.echo("\n".join([heading, *(f"  {score:.6f}  {what}" for what, score in rows), ""]))
-        click.secho(f"Pages: {len(graph.urls):,}. Links among them: {len(graph.sources):,}.", dim=True)
-
-
-def _graph(folder: JobFolder) -> "Graph":
-    from longline.analysis.link_graph import read_graph
-
-    if not (graph := read_graph(folder)).urls:
-        raise FolderError(f"{folder.path} has no links to rank: no page has been crawled into it")
-    return graph
-
-
-def _pagerank(folder: JobFolder, damping: float) -> "tuple[Graph, dict[str, Scores]]":
-    from longline.analysis.link_ranks import pagerank
-    from longline.analysis.standing import save_standing
-    from longline.cli.piping import warn
-
-    graph = _graph(folder)
-    ranks = pagerank(graph, damping)
-    try:
-        save_standing(folder, graph.urls, ranks)
-    except OSError as error:
-        warn([f"the ranks could not be saved for search in {folder.path}: {error.strerror}"])
-    return graph, {"pagerank": ranks}
-
-
-def _hits(folder: JobFolder, query: str) -> "tuple[Graph, dict[str, Scores]]":
-    from longline.analysis.link_ranks import hits, neighbourhood
-    from longline.searching import search
-
-    if not (roots := [hit.url for hit in search(query, folder.path, limit=_ROOTS)]):
-        raise QueryError("no record matches the query, so there is nothing to rank")
-    graph = neighbourhood(_graph(folder), roots)
-    hubs, authorities = hits(graph)
-    return graph, {"authorities": authorities, "hubs": hubs}
+        click.secho(f"Pages: {ranks.pages:,}. Links among them: {ranks.links:,}.", dim=True)
 
 
 def _write_edges(folder: JobFolder, target: str) -> None:
-    from datetime import UTC, datetime
-
     from longline.analysis.anchors import AnchorWriter, read_anchors
-    from longline.core.record import Record
+    from longline.ranking import graph_of
     from longline.writers.spreadsheet import CsvWriter
 
     columns = ["source", "target"]
@@ -117,19 +82,18 @@ def _write_edges(folder: JobFolder, target: str) -> None:
     if folder.manifest().spans(AnchorWriter.name):
         rows, columns = read_anchors(folder), [*columns, "anchor"]
     else:
-        urls, sources, targets = _graph(folder)
+        urls, sources, targets = graph_of(folder)
         rows = zip(map(urls.__getitem__, sources), map(urls.__getitem__, targets), strict=True)
-    writer, record, count = CsvWriter(columns=columns), Record(url="", fetched=datetime.now(UTC)), 0
+    writer, count = CsvWriter(columns=columns), 0
     writer.expect(columns)
     try:
         with quiet_when_pipe_closes(), click.open_file(target, "wb") as file:
             file.write(writer.opening())
             for row in rows:
-                record.fields = dict(zip(columns, row, strict=True))
-                file.write(writer.serialize(record))
+                file.write(writer.row(row))
                 count += 1
             file.flush()
     except OSError as error:
         raise FolderError(f"cannot write {target}: {error.strerror}") from None
     if target != "-":
-        click.echo(f"Wrote {count:,} link{'s' * (count != 1)} to {click.format_filename(target)}")
+        click.echo(f"Wrote {counted(count, 'link')} to {click.format_filename(target)}")

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from longline.core.errors import FolderError
-from longline.core.folder import JobFolder, Span
+from longline.core.folder import JobFolder, Span, replace_file
 
 if TYPE_CHECKING:
     from longline.core.record import Record
 
 STORE = "xml"  # the writer whose files search, export and `longline.read` use
+_FIELDS = "fields.txt"
 
 
 def live_spans(folder: JobFolder, *, history: bool = False) -> list[Span]:
@@ -80,6 +81,19 @@ def records(
             else:
                 yield Span(span.file, start, start + len(line)), record
             start += len(line)
+
+
+def declare_fields(folder: JobFolder, names: Iterable[str]) -> None:
+    """Note the fields that a job lists, so that a table that is made from its records has them in that order."""
+    if (names := list(dict.fromkeys(names))) != declared_fields(folder):
+        replace_file(folder.path / _FIELDS, "".join(f"{name}\n" for name in names).encode(), durable=False)
+
+
+def declared_fields(folder: JobFolder) -> list[str]:
+    try:
+        return (folder.path / _FIELDS).read_text("utf-8", "replace").splitlines()
+    except FileNotFoundError:
+        return []
 
 
 def damage(file: str | os.PathLike[str], offset: int) -> str:

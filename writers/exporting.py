@@ -2,14 +2,14 @@
 
 import contextlib
 import itertools
-import threading
-import time
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, NamedTuple
 
 from longline.core import record_xml, store
-from longline.core.contracts import AppendingWriter, Remark
+from longline.core.contracts import AppendingWriter, Output, Remark
+from longline.core.errors import FolderError, JobError
 from longline.core.folder import JobFolder
 from longline.core.record import Record
 from longline.writers import markdown
@@ -17,50 +17,105 @@ from longline.writers.columns import page_identity
 from longline.writers.file_tree import FileTree
 from longline.writers.sql.writer import SqlWriter
 
+Target = str | os.PathLike[str] | IO[bytes]
+
+
+class Exported(NamedTuple):
+    records: int
+    """How many were read from the folder."""
+    remarks: list[Remark]
+    """For a database: how many rows were added and updated, and as an alarm those that it refused."""
+
 
 class Export:
     def __init__(self, folder: JobFolder, warn: Callable[[str], None], *, history: bool = False) -> None:
         self._folder = folder
+        self._history = history
         self._spans = store.live_spans(folder, history=history)
         self._warn = warn
-        self.count = 0
+        self._count = 0
 
-    def to_file(self, writer: AppendingWriter, file: BinaryIO) -> None:
+    def to(self, target: Target, writer: Output) -> Exported:
+        if isinstance(writer, SqlWriter):
+            return self._to_database(writer)
+        if not isinstance(target, str | os.PathLike):
+            self._to_stream(self._serializer(writer), target)
+            return Exported(self._count, [])
+        try:
+            if isinstance(writer, markdown.MarkdownWriter):
+                self._to_markdown(Path(target))
+            else:
+                self._to_file(self._serializer(writer), Path(target))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise FolderError(f"cannot write {target}: {error.strerror}") from None
+        return Exported(self._count, [])
+
+    def _serializer(self, writer: Output) -> AppendingWriter:
+        if isinstance(writer, markdown.MarkdownWriter):
+            raise JobError("name a folder for the Markdown files")
+        if not isinstance(writer, AppendingWriter) or type(writer).serialize is AppendingWriter.serialize:
+            folder = self._folder.path
+            raise JobError(
+                f"{writer.name} is made from responses, and {folder} stores only records. If the crawl wrote "
+                f"WARC, use: longline run JOB --from-warc {folder} --dir NEW --set write={writer.name}"
+            )
         if type(writer).expect is not AppendingWriter.expect:
             writer.expect(self._field_names())
-        file.write(writer.opening())
-        for record in self._records():
-            file.write(writer.serialize(record))
-        file.write(writer.footer)
+        return writer
 
-    def to_markdown(self, root: Path) -> None:
-        tree = FileTree(root)
+    def _to_stream(self, writer: AppendingWriter, stream: IO[bytes]) -> None:
+        stream.write(writer.opening())
+        stream.writelines(map(writer.serialize, self._records()))
+        stream.write(writer.footer)
+        stream.flush()
+
+    def _to_file(self, writer: AppendingWriter, path: Path) -> None:
+        if path.exists() and not path.is_file():  # such as a pipe
+            with path.open("wb") as stream:
+                return self._to_stream(writer, stream)
+        if path.resolve().parent == (self._folder.path / store.STORE).resolve():
+            raise FolderError(f"{path} is among the records themselves; export to another folder")
+        draft = path.with_name(f".{path.name}.draft")  # so that a failure leaves an earlier export whole
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            for _, records in itertools.groupby(self._records(), page_identity):
-                markdown.save(tree, list(records))
+            with draft.open("wb", buffering=1 << 18) as file:
+                self._to_stream(writer, file)
+            draft.replace(path)
         finally:
-            tree.close()
+            draft.unlink(missing_ok=True)
+        return None
 
-    def to_database(self, writer: SqlWriter) -> list[Remark]:
+    def _to_markdown(self, root: Path) -> None:
+        if self._history:
+            raise JobError("Markdown has one file for each page; export the history in another format")
+        with contextlib.closing(FileTree(root)) as tree:
+            for _, records in itertools.groupby(self._records(), page_identity):
+                tree.put(*markdown.file_of(list(records)))
+
+    def _to_database(self, writer: SqlWriter) -> Exported:
         from longline.writers.sql.feed import Feed
 
+        if self._history:
+            raise JobError("a table has one row for each record; export the history to a file")
         writer.expect(self._field_names())
         feed = Feed(writer, self._folder, remember=False)
-        feed.deadline = time.monotonic() + writer.patience
-        finishing = threading.Event()
-        finishing.set()
-        return feed.run(finishing)
+        feed.finish()
+        remarks = feed.run()
+        return Exported(feed.records, remarks)
 
     def _field_names(self) -> list[str]:
-        names: dict[str, None] = {}
+        """Those that the records have: the job's own in its order, and then any others as they turn up."""
+        found: dict[str, None] = {}
         for span in self._spans:
             for line in store.lines(self._folder, span):
-                if b"<fields>" in line:
-                    with contextlib.suppress(ValueError):  # reported on the second reading
-                        names.update(dict.fromkeys(record_xml.decode(line).fields))
-        return list(names)
+                with contextlib.suppress(ValueError):  # reported on the second reading
+                    found.update(dict.fromkeys(record_xml.field_names(line)))
+        declared = store.declared_fields(self._folder)
+        return list(dict.fromkeys([*(name for name in declared if name in found), *found]))
 
     def _records(self) -> Iterator[Record]:
         for _, record in store.records(self._folder, self._spans, self._warn):
-            self.count += 1
+            self._count += 1
             yield record

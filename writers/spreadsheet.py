@@ -37,7 +37,7 @@ class CsvWriter(AppendingWriter):
         self._columns = self.columns or default_columns(fields)
 
     def opening(self) -> bytes:
-        return "\ufeff".encode() * self.excel + self._row(self._columns)
+        return "\ufeff".encode() * self.excel + self.row(self._columns)
 
     def layout(self) -> int:
         return len(self._columns)
@@ -45,7 +45,7 @@ class CsvWriter(AppendingWriter):
     def serialize(self, record: Record) -> bytes:
         if not self.columns:
             self._widen(record.fields)
-        return self._row([value_of(record, name) for name in self._columns])
+        return self.row([value_of(record, name) for name in self._columns])
 
     def serialize_page(self, page: "Page") -> bytes:
         for record in () if self.columns else page.records:  # so that all its rows are as wide
@@ -57,7 +57,7 @@ class CsvWriter(AppendingWriter):
         if fields:
             self._columns += [name for name in default_columns(fields) if name not in self._columns]
 
-    def _row(self, values: Iterable[object]) -> bytes:
+    def row(self, values: Iterable[object]) -> bytes:
         return (",".join(map(self._cell, values)) + "\r\n").encode("utf-8", "replace")
 
     def _cell(self, value: object) -> str:

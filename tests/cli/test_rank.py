@@ -1,6 +1,8 @@
 import csv
 import json
 
+import pytest
+
 import longline
 from longline.analysis.link_graph import read_graph
 from longline.core.folder import JobFolder
@@ -49,6 +51,16 @@ def test_rank_finds_the_cited_page_and_the_hub(serve, crawl):
     found = json.loads(command("rank", folder, "--query", "green", "--json").stdout)
     assert [path_of(found[kind][0]["page"]) for kind in ("authorities", "hubs")] == ["/cited", "/hub"]
     assert "no record matches" in command("rank", folder, "--query", "coffee").stderr
+
+
+def test_python_ranks_as_the_command_does(serve, crawl):
+    folder = crawl(serve(CITED)).folder
+    ranks = longline.rank(folder, limit=None)
+    shown = json.loads(command("rank", folder, "--json").stdout)
+    assert ranks.pagerank == [(row["page"], row["score"]) for row in shown["pagerank"]]
+    assert (ranks.pages, ranks.hubs) == (5, [])
+    assert path_of(longline.rank(folder, "green").hubs[0][0]) == "/hub"
+    assert longline.rank(folder, by="site").pagerank[0][1] == pytest.approx(1)
 
 
 def test_search_uses_pagerank_once_it_is_there(serve, crawl):

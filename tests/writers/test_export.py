@@ -1,7 +1,9 @@
+import io
 from xml.etree import ElementTree
 
 import pytest
 
+import longline
 from tests.crawls import command
 from tests.writers.databases import Sqlite
 from tests.writers.items import items
@@ -46,3 +48,23 @@ def test_what_cannot_be_exported_says_what_to_do(site, crawl_items, tmp_path):
     ]:
         done = command("export", *arguments, cwd=tmp_path)
         assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_columns_are_in_the_jobs_order_whichever_record_comes_first(serve, crawl_items, tmp_path):
+    site = serve({"/": items({"unlisted": 0, "c": 3}, {"b": 2, "a": 1})})
+    longline.export(crawl_items(site, names=["a", "b", "c"]).folder, tmp_path / "all.csv")
+    assert list(csv_rows(tmp_path, "all.csv")[0])[2:-2] == ["a", "b", "c", "unlisted"]
+
+
+def test_python_exports_to_a_file_a_stream_or_a_database(site, crawl_items, tmp_path):
+    folder = crawl_items(site).folder
+    assert longline.export(folder, tmp_path / "n.csv", columns=["n"]).records == 3
+    assert csv_rows(tmp_path, "n.csv") == [{"n": ""}, {"n": "2"}, {"n": "3"}]
+    longline.export(folder, stream := io.BytesIO(), "jsonl")
+    assert stream.getvalue().decode() == command("export", folder, "-f", "jsonl").stdout
+    records, (remark,) = longline.export(folder, tmp_path / "test.db", table="t")
+    assert (records, remark.text) == (3, "sql: 3 rows added to t")
+    with pytest.raises(longline.JobError, match='did you mean "columns"'):
+        longline.export(folder, tmp_path / "n.csv", colums=["n"])
+    with pytest.raises(longline.FolderError, match="cannot write"):
+        longline.export(folder, tmp_path / "n.csv" / "n.csv")

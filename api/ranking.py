@@ -1,0 +1,78 @@
+"""`longline.rank`"""
+
+import logging
+import os
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from longline.analysis import link_ranks
+from longline.analysis.link_graph import Graph, read_graph
+from longline.analysis.standing import save_standing
+from longline.core.errors import FolderError, QueryError
+from longline.core.folder import JobFolder
+
+_ROOTS = 200  # the best matches of a query, round which HITS looks
+_log = logging.getLogger("longline")
+
+
+class Ranks(NamedTuple):
+    """Each list has URLs or hosts with their scores, the best first."""
+
+    pages: int
+    """How many were ranked."""
+    links: int
+    """Among those."""
+    pagerank: list[tuple[str, float]]
+    """Empty if there was a query, as the other two are if there was none."""
+    authorities: list[tuple[str, float]]
+    hubs: list[tuple[str, float]]
+
+
+def rank(
+    folder: str | os.PathLike[str],
+    query: str | None = None,
+    *,
+    by: Literal["page", "site"] = "page",
+    limit: int | None = 20,
+    damping: float = 0.85,
+    warn: Callable[[str], None] = _log.warning,
+) -> Ranks:
+    """Rank a crawl's pages or sites by their links, as `longline rank` does.
+
+    With no query this is PageRank, which is saved for `longline.search` to use. With one, it finds the hubs and
+    authorities (HITS) round its matches. `limit=None` lists all. Raises FolderError or QueryError.
+    """
+    if by not in ("page", "site") or (limit or 0) < 0 or not 0 <= damping < 1:
+        raise QueryError(
+            '`by` is "page" or "site", `limit` is not negative, and `damping` is from 0 to below 1'
+        )
+
+    def leaders(scores: link_ranks.Scores) -> list[tuple[str, float]]:
+        return link_ranks.leaders(graph.urls, scores, limit, by_site=by == "site")
+
+    job = JobFolder(folder)
+    if query is not None:
+        graph = link_ranks.neighbourhood(roots=_matches(job, query), graph=graph_of(job))
+        hubs, authorities = link_ranks.hits(graph)
+        return Ranks(len(graph.urls), len(graph.sources), [], leaders(authorities), leaders(hubs))
+    graph = graph_of(job)
+    ranks = link_ranks.pagerank(graph, damping)
+    try:
+        save_standing(job, graph.urls, ranks)
+    except OSError as error:
+        warn(f"the ranks could not be saved for search in {job.path}: {error.strerror}")
+    return Ranks(len(graph.urls), len(graph.sources), leaders(ranks), [], [])
+
+
+def graph_of(folder: JobFolder) -> Graph:
+    if not (graph := read_graph(folder)).urls:
+        raise FolderError(f"{folder.path} has no links to rank: no page has been crawled into it")
+    return graph
+
+
+def _matches(folder: JobFolder, query: str) -> list[str]:
+    from longline.searching import search
+
+    if not (urls := [hit.url for hit in search(query, folder.path, limit=_ROOTS)]):
+        raise QueryError("no record matches the query, so there is nothing to rank")
+    return urls
