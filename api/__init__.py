@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from longline.core.contracts import Transport as Transport
     from longline.core.contracts import Verdict as Verdict
     from longline.core.contracts import Writer as Writer
+    from longline.core.errors import ClusterError as ClusterError
     from longline.core.errors import CrawlError as CrawlError
     from longline.core.errors import FolderError as FolderError
     from longline.core.errors import JobError as JobError
@@ -72,7 +73,7 @@ _HOMES = {
     "extractors.article.reading": "Article",
     "crawling": "run",
     "engine.status": "Summary",
-    "core.errors": "LonglineError JobError FolderError CrawlError QueryError",
+    "core.errors": "LonglineError JobError FolderError CrawlError ClusterError QueryError",
     "core.hooks": "hookimpl",
     "core.record": "Record",
     "reading": "read",
