@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from longline.core.link import Link
 
+_SOUND_START = re.compile(r"\S++ ++-?\d{1,5} ++(?:\d{1,19}|-) https?://[^/ ]++/")
 _UNSAFE = re.compile(r"[\s,\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 
@@ -75,4 +76,9 @@ def read_log(path: Path) -> Iterator[Logged]:
 
 
 def logged_in(lines: Iterable[str]) -> Iterator[Logged]:
-    return (Logged._make(columns) for line in lines if len(columns := line.split()) == len(Logged._fields))
+    """Leaves out damaged lines."""
+    return (
+        Logged._make(columns)
+        for line in lines
+        if _SOUND_START.match(line) and len(columns := line.split()) == len(Logged._fields)
+    )

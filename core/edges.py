@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from longline.core.errors import FolderError
 from longline.core.folder import JobFolder, Span
 from longline.core.link import KEY_SIZE
 
@@ -40,4 +41,8 @@ def read_edges(folder: JobFolder, span: Span) -> Iterator[Edges]:
     with folder.open_output(span.file) as file:
         file.seek(span.start)
         while file.tell() < span.end:
-            yield msgspec.msgpack.decode(file.read(int.from_bytes(file.read(4))), type=Edges)
+            packed = file.read(min(int.from_bytes(file.read(4)), span.end - span.start))
+            try:
+                yield msgspec.msgpack.decode(packed, type=Edges)
+            except (msgspec.DecodeError, UnicodeError):
+                raise FolderError(f"{folder.path / span.file} is damaged; put back a good copy") from None

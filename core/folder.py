@@ -77,11 +77,13 @@ class JobFolder:
                     f"{self.path} has format {version}, from a newer Longline; upgrade to open it"
                 )
             files = {name: Extent(*extent) for name, extent in stored["files"].items()}
+            if not (_is_range(0, stored["superseded_bytes"]) and all(map(_is_output, files, files.values()))):
+                raise ValueError
             return Manifest(files, stored["superseded_bytes"])
         except (FileNotFoundError, NotADirectoryError):
             problem = "is not a Longline job folder" if self.path.exists() else "does not exist"
             raise FolderError(f"{self.path} {problem}") from None
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise FolderError(f"{self.manifest_file} is damaged, or was not written by Longline") from None
 
     def publish(self, manifest: Manifest) -> None:
@@ -92,8 +94,11 @@ class JobFolder:
         if not manifest.superseded_bytes:
             return []
         with self.superseded_file.open("rb") as file:
-            rows = map(str.split, file.read(manifest.superseded_bytes).decode().splitlines())
-        return [Span(name, int(start), int(end)) for name, start, end in rows]
+            rows = map(str.split, file.read()[: manifest.superseded_bytes].decode().splitlines())
+        spans = [Span(name, int(start), int(end)) for name, start, end in rows]
+        if not all(0 <= start <= end for _, start, end in spans):
+            raise ValueError("a span runs backwards")
+        return spans
 
     def open_output(self, name: str) -> BinaryIO:
         """Open a file that the manifest names, finished or not. Its committed bytes are the same in both."""
@@ -179,6 +184,16 @@ def sync_folder(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _is_range(start: object, end: object) -> bool:
+    return type(start) is int and type(end) is int and 0 <= start <= end < 1 << 62
+
+
+def _is_output(name: str, extent: Extent) -> bool:
+    """A folder may come from someone else, and its manifest must lead no reader out of it."""
+    is_inside = not name.startswith("/") and ".." not in name.split("/")
+    return is_inside and name.isprintable() and len(name) < 200 and _is_range(*extent)
 
 
 def _lock(descriptor: int, mode: int, after: float = 0) -> bool:

@@ -41,7 +41,9 @@ def _json_lines(path: Path) -> Iterator[tuple[int, Item]]:
 
 
 def _json_array(path: Path) -> Iterator[tuple[int, Item]]:
-    for number, item in enumerate(_parse("\n".join(read_lines(path, LonglineError, path.stat().st_size)), path, 1), 1):
+    for number, item in enumerate(
+        _parse("\n".join(read_lines(path, LonglineError, path.stat().st_size)), path, 1), 1
+    ):
         yield number, _object(item, f"{path}: item {number}")
 
 
