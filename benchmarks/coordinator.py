@@ -61,7 +61,7 @@ def links_of(page, case):
 def outcome_of(lease, case, files):
     line = log_line(lease.link, 200, size=25_000, media_type="text/html", digest="sha1:" + "A" * 32)
     if lease.errand is not Errand.PAGE:
-        return Outcome(lease.id, 200, line, robots=Robots(ROBOTS))
+        return Outcome(lease.id, 200, line, robots=Robots(f"# {lease.link.url}\n{ROBOTS}"))
     spans = [Span(file, 5000 * lease.id, 5000 * (lease.id + 1)) for file in files]
     version = Version(random.getrandbits(63), *spans, 0, b'"%x"' % random.getrandbits(64), b"", 1 << 60)
     return Outcome(lease.id, 200, line, 25_000, links=[*links_of(lease.link, case)], saved=1, version=version)

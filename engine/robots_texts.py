@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from longline.core.lease import Lease
 
-_MOST_BYTES = 8 << 20
+_MOST_BYTES = 16 << 20
 _OVERHEAD = 150  # bytes that each takes besides its text
 
 

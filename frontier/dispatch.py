@@ -228,6 +228,7 @@ class Dispatcher:
             queue.take()
             lock = self._policy.queue_key(entry.link, host.address)
             if self._locks.acquire(lock, rank, origin):
+                self._table.pin(entry)
                 lease = Lease(next(self._ids), entry.link, Errand.PAGE, entry.tries, "", entry.version)
                 lease.robots_id = origin.robots_id if politeness.robots else 0
                 return self._issue(

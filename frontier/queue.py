@@ -53,6 +53,12 @@ class Queue:
     def add(self, rank: bytes) -> None:
         self._database.put(self._prefix + rank)
         self.size += 1
+        if (
+            self._cursor
+            and self.size == len(self.out) + len(self._front) + 1
+            and len(self._front) < self._share()
+        ):
+            self._cursor = max(self._cursor, rank)  # a short queue stays whole in memory, and is never read
         self._remember(rank)
 
     def add_taken(self, rank: bytes) -> None:

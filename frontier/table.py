@@ -36,13 +36,18 @@ class Table:
         self.due = DueIndex(database)
         self.refreshing = False
         """Whether a finished page is fetched again when what its link carries has changed."""
+        self._pinned: dict[bytes, bytes] = {}
 
     def get(self, key: bytes) -> Entry | None:
         stored = self.database.get(_ENTRY + key)
         return _decode(stored) if stored else None
 
     def __getitem__(self, key: bytes) -> Entry:
-        return _decode(self.database.get(_ENTRY + key) or b"")
+        return _decode(self._pinned.get(key) or self.database.get(_ENTRY + key) or b"")
+
+    def pin(self, entry: Entry) -> None:
+        """Keep an entry in memory until it is next saved, as one that is leased soon will be."""
+        self._pinned[entry.link.key] = _encode(entry)
 
     def entries(self, start: bytes = b"") -> Iterator[Entry]:
         """Every entry, in the order of their keys. They may be changed on the way."""
@@ -127,7 +132,9 @@ class Table:
             self.commit_if_large()
 
     def save(self, entry: Entry) -> None:
-        self.database.put(_ENTRY + entry.link.key, _encode(entry))
+        key = entry.link.key
+        self._pinned.pop(key, None)
+        self.database.put(_ENTRY + key, _encode(entry))
 
     def queue_due(self, now: float) -> None:
         """Queue the retries whose time has come."""
