@@ -53,9 +53,10 @@ class Editor:
             family, story = run("SELECT family, story FROM articles WHERE number = ?", [copied]).fetchone()
         else:
             family, story = number, self._story(filing, related) or number
+        facts = filing.url, filing.listed_as, filing.time, filing.found, filing.category
         run(
-            "INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)",
-            [number, filing.url, filing.listed_as, filing.time, filing.found, filing.category, story, family],
+            "INSERT INTO articles VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?)",
+            [number, *facts, story, family, filing.private],
         )
         run(
             "INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?)",

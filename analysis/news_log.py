@@ -21,7 +21,7 @@ SCHEMA = """
 BEGIN;
 CREATE TABLE IF NOT EXISTS articles (
     number INTEGER PRIMARY KEY, url TEXT UNIQUE, listed_as TEXT, time REAL, found REAL, category TEXT,
-    story INTEGER, family INTEGER, original INTEGER
+    story INTEGER, family INTEGER, original INTEGER, private INTEGER
 );
 CREATE INDEX IF NOT EXISTS by_time ON articles (time);
 CREATE INDEX IF NOT EXISTS by_story ON articles (story);
@@ -37,6 +37,16 @@ CREATE TABLE IF NOT EXISTS listed (url TEXT, category TEXT, PRIMARY KEY (url, ca
 COMMIT;
 """
 
+# Temporary views hide the tables of the same names, so no query can forget to leave an article out.
+_PUBLIC_VIEWS = """
+CREATE TEMP VIEW articles AS SELECT number, url, listed_as, time, found, category, story, family,
+    original OR number = (
+        SELECT number FROM main.articles WHERE family = it.family AND NOT private ORDER BY time, number LIMIT 1
+    ) AS original
+    FROM main.articles AS it WHERE NOT private;
+CREATE TEMP VIEW listed AS SELECT * FROM main.listed
+    WHERE EXISTS (SELECT 1 FROM main.articles WHERE listed_as = listed.url AND NOT private);
+"""
 _MENTION = "SELECT number, headline, time, url, source FROM articles JOIN texts USING (number)"
 _RELATED = 10
 
@@ -58,6 +68,8 @@ class Filing(NamedTuple):
     headline_terms: bytes
     body_terms: bytes
     explained: list[str]
+    private: bool = False
+    """Whether it was fetched with credentials."""
 
 
 class Listed(NamedTuple):
@@ -65,6 +77,12 @@ class Listed(NamedTuple):
 
     url: str
     category: str
+
+
+class Entry(NamedTuple):
+    time: float
+    number: int
+    url: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +117,10 @@ class NewsItem(Mention):
 class NewsLog:
     """Each call sees the log as it is at that moment. It may be used from any thread."""
 
-    def __init__(self, folder: JobFolder) -> None:
+    def __init__(self, folder: JobFolder, *, public: bool = False) -> None:
+        """With `public`, the articles that were fetched with credentials do not exist."""
         folder.manifest()
+        self._public = public
         self.folder = folder
         self._file = Path(folder.path, NEWS_LOG)
         if not self._file.exists():
@@ -112,6 +132,10 @@ class NewsLog:
             LEFT JOIN articles ON listed_as = listed.url GROUP BY 1 ORDER BY 1"""
         with self._reading() as database:
             return dict(database.execute(query))
+
+    def urls(self) -> set[str]:
+        with self._reading() as database:
+            return {url for (url,) in database.execute("SELECT url FROM articles")}
 
     def last_number(self) -> int:
         with self._reading() as database:
@@ -129,7 +153,7 @@ class NewsLog:
             numbers = database.execute(query, [_story_of(database, number)]).fetchall()
             return [_item(database, each) for (each,) in numbers]
 
-    def select(
+    def entries(
         self,
         *,
         category: str | None = None,
@@ -138,8 +162,7 @@ class NewsLog:
         urls: Iterable[str] | None = None,
         by_story: bool = False,
         limit: int | None = None,
-        offset: int = 0,
-    ) -> list[NewsItem]:
+    ) -> list[Entry]:
         """Newest first. A reprint that fits is shown as its original. `by_story` takes each story's latest."""
         tests, values = ["original"], list[Any]()
         family_has = "EXISTS (SELECT 1 FROM articles AS copy {} WHERE copy.family = it.family AND {})"
@@ -159,24 +182,30 @@ class NewsLog:
             values.append(json.dumps(list(urls)))
         if by_story:
             tests.append("EXISTS (SELECT 1 FROM articles WHERE story = it.story AND family != it.family)")
-        query = (
-            f"SELECT number, story FROM articles AS it WHERE {' AND '.join(tests)} ORDER BY time DESC, 1 DESC"
-        )
+        query = f"""SELECT story, time, number, url FROM articles AS it WHERE {" AND ".join(tests)}
+            ORDER BY time DESC, number DESC"""
         with self._reading() as database:
-            chosen: dict[int, int] = {}
-            for number, story in database.execute(query, values):
-                if limit is not None and len(chosen) >= offset + limit:
+            chosen: dict[int, Entry] = {}
+            for story, time, number, url in database.execute(query, values):
+                if len(chosen) == limit:
                     break
-                chosen.setdefault(story if by_story else number, number)
-            return [_item(database, number) for number in list(chosen.values())[offset:]]
+                chosen.setdefault(story if by_story else number, Entry(time, number, url))
+            return list(chosen.values())
 
-    def _category(self, typed: str) -> str:
+    def articles(self, entries: Iterable[Entry]) -> list[NewsItem]:
+        with self._reading() as database:
+            return [_item(database, entry.number) for entry in entries]
+
+    def category_named(self, typed: str) -> str | None:
+        """As the log spells it, if it has it."""
         with self._reading() as database:
             if database.execute("SELECT 1 FROM listed WHERE category = ?", [typed]).fetchone():
                 return typed
-        known = {name.casefold(): name for name in self.categories()}
-        if (name := known.get(typed.strip().casefold())) is None:
-            raise QueryError(f'no category "{typed}"; {suggest(typed, known.values())}')
+        return {name.casefold(): name for name in self.categories()}.get(typed.strip().casefold())
+
+    def _category(self, typed: str) -> str:
+        if (name := self.category_named(typed)) is None:
+            raise QueryError(f'no category "{typed}"; {suggest(typed, self.categories())}')
         return name
 
     @contextlib.contextmanager
@@ -184,6 +213,8 @@ class NewsLog:
         try:
             address = f"{self._file.absolute().as_uri()}?mode=rw"  # to recover after a crash; never creates
             with contextlib.closing(sqlite3.connect(address, uri=True, timeout=30)) as database:
+                if self._public:
+                    database.executescript(f"PRAGMA temp_store = MEMORY; {_PUBLIC_VIEWS}")
                 database.execute("BEGIN")
                 if not database.execute("SELECT 1 FROM sqlite_master").fetchone():  # it is just being made
                     database.executescript(SCHEMA)

@@ -3,11 +3,17 @@
 import os
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from longline.analysis.atom import atom_feed
 from longline.analysis.news_log import NewsItem, NewsLog
 from longline.core.errors import QueryError
 from longline.core.folder import JobFolder
+from longline.scanner.request import Results
+
+EVERY_MATCH: dict[str, Any] = {"limit": 0, "group_by": "url"}
+"""The options of a news query: groups name every match without the cost of a snippet for each. It needs history
+too, since the log keeps an article whose page has since changed or gone."""
 
 
 class News(NewsLog):
@@ -36,15 +42,15 @@ class News(NewsLog):
         """
         if offset < 0 or (limit or 0) < 0:
             raise QueryError("the limit and the offset cannot be negative")
-        return self.select(
+        entries = self.entries(
             category=category,
             since=since,
             numbers=numbers,
             urls=self._matching(query) if query.strip() else None,
             by_story=by_story,
-            limit=limit,
-            offset=offset,
+            limit=None if limit is None else offset + limit,
         )
+        return self.articles(entries[offset:])
 
     def atom(self, items: Sequence[NewsItem], title: str = "", address: str = "") -> bytes:
         """A feed of these items. Its title, with the folder, gives it its id. `address` is where it is served."""
@@ -52,12 +58,11 @@ class News(NewsLog):
         return atom_feed(items, title or path.name, f"{path} {title}", address)
 
     def _matching(self, query: str) -> list[str]:
+        from longline.analysis.news_archive import folders_with_news
         from longline.searching import search
 
-        # Groups name every match without the cost of a snippet for each. The log keeps an article whose
-        # page has since changed or gone, so earlier versions count.
-        return [
-            group.value
-            for group in search(query, self.folder.path, limit=0, group_by="url", history=True).groups
-            if group.value
-        ]
+        return matched_urls(search(query, folders_with_news(self.folder), history=True, **EVERY_MATCH))
+
+
+def matched_urls(results: Results) -> list[str]:
+    return [group.value for group in results.groups if group.value]

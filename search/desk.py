@@ -49,12 +49,13 @@ class Desk:
         pool: Pool | None = None,
         *,
         private: bool = False,
+        history: bool = False,
         workers: int | None = None,
         most_waiting: int = MOST_WAITING,
     ) -> None:
         """With no `pool`, it starts and ends `workers` scanning processes of its own, one a core by default."""
         self._folders, self._private, self._most_waiting = list(folders), private, most_waiting
-        self._searcher = Searcher(self._folders, pool or Forks(1), public=not private)
+        self._searcher = Searcher(self._folders, pool or Forks(1), public=not private, history=history)
         self.waiting = 0
         """How many queries have been asked and not yet answered."""
         self.passes = 0
