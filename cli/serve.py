@@ -42,6 +42,15 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 @click.option(
     "--show-private", is_flag=True, help="Let visitors see pages that were crawled with credentials."
 )
+@click.option(
+    "--workers", type=click.IntRange(min=1), metavar="N", help="Scanning processes.  [default: one a core]"
+)
+@click.option(
+    "--max-waiting",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Refuse a search when this many are waiting.  [default: 256]",
+)
 def serve(
     folders: tuple[Path, ...],
     port: int,
@@ -50,6 +59,8 @@ def serve(
     prefix: str,
     title: str,
     show_private: bool,
+    workers: int | None,
+    max_waiting: int | None,
 ) -> None:
     """Serve a search page, a news reader and the crawl console.
 
@@ -74,6 +85,8 @@ def serve(
         hosts=(host.lower(), *(_host_name(name) for names in allow_host for name in names.split(","))),
         prefix=_prefix(prefix),
         show_private=show_private,
+        workers=workers,
+        most_waiting=max_waiting or Settings.most_waiting,
         token=fixed_token or new_secret(),
     )
     logging.basicConfig(format="longline: %(message)s")

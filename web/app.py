@@ -6,16 +6,20 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from longline.web import guard
+from longline.web import guard, news, search
+from longline.web.desks import Desks
+from longline.web.newsstand import Newsstand
 from longline.web.problems import Problem, answer_problems
 from longline.web.safety import MOST_BODY_BYTES, Safety
 from longline.web.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:
+    desks = Desks(settings)
     app = FastAPI(
         title="Longline",
         version=version("longline"),
+        lifespan=desks.lifespan,
         root_path=settings.prefix,
         docs_url=None,  # both documentation pages load scripts from other hosts
         redoc_url=None,
@@ -24,10 +28,13 @@ def create_app(settings: Settings) -> FastAPI:
         responses={"4XX": {"model": Problem}},
     )
     app.state.settings = settings
-    app.state.has_news = lambda: False
+    app.state.desks = desks
+    app.state.newsstand = Newsstand(settings, desks)
     app.add_middleware(Safety, hosts=settings.hosts)
     answer_problems(app)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.include_router(search.router)
+    app.include_router(news.router)
     app.include_router(guard.router)
     # The console's routers go here, each with dependencies=[guard.operator_only]. Its front page is guard.CONSOLE.
     return app

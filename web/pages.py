@@ -1,15 +1,15 @@
 """Rendering templates, and writing our own addresses."""
 
-from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, urlencode
 
 import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from longline.core.terminal import printable
+from longline.web import showing
 from longline.web.language import COOKIE, LANGUAGES, language_of
 
 _YEAR = 365 * 24 * 3600
@@ -61,29 +61,6 @@ def wants_json(request: Request) -> bool:
     return route_of(request).startswith(("/api/", "/metrics"))
 
 
-def _is_web_url(url: str) -> bool:
-    return url.lower().startswith(("http://", "https://"))
-
-
-def _readable(url: str) -> str:
-    """A URL as a browser's address bar shows it."""
-    try:
-        shown = unquote(url, errors="strict")
-    except UnicodeDecodeError:
-        return printable(url)
-    return shown if shown.isprintable() else printable(url)
-
-
-def _pieces(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
-    """Text cut at the edges of its highlights, and whether each piece is one."""
-    done = 0
-    for start, end in spans:
-        yield text[done:start], False
-        yield text[max(done, start) : end], True
-        done = max(done, end)
-    yield text[done:], False
-
-
 templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -93,5 +70,11 @@ templates = jinja2.Environment(
     auto_reload=False,
 )
 templates.globals["languages"] = list(LANGUAGES.values())
-templates.filters |= {"readable": _readable, "pieces": _pieces}
-templates.tests["web_url"] = _is_web_url
+templates.filters |= {
+    "local": datetime.astimezone,
+    "kind": showing.kind,
+    "pieces": showing.pieces,
+    "readable": showing.readable,
+    "spelled": showing.spelled,
+}
+templates.tests["web_url"] = showing.is_web_url

@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from longline.core.errors import FolderError, LonglineError, QueryError
 from longline.core.terminal import printable
+from longline.scanner.desk import Busy
 from longline.web.pages import render, wants_json
 from longline.web.safety import HEADERS
 
@@ -27,15 +28,23 @@ def answer_problems(app: FastAPI) -> None:
         app.add_exception_handler(kind, _answer)
 
 
-async def _answer(request: Request, error: Exception) -> Response:
+def problem_page(request: Request, error: Exception, template: str, **values: object) -> Response:
+    """The template is also given `status` and `message`."""
     status, message, headers = _explain(request, error)
-    if status < 400:
-        response = Response(status_code=status)
+    response = render(request, template, status, status=status, message=message, **values)
+    response.headers.update(headers)
+    return response
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.status_code < 400:
+        response = Response(status_code=error.status_code, headers=error.headers)
     elif wants_json(request):
-        response = JSONResponse({"error": message}, status)
+        status, message, headers = _explain(request, error)
+        response = JSONResponse({"error": message}, status, headers)
     else:
-        response = render(request, "problem.html", status, status=status, message=message)
-    response.headers.update({**HEADERS, **headers})  # a crash is answered outside all middleware
+        response = problem_page(request, error, "problem.html")
+    response.headers.update(HEADERS)  # a crash is answered outside all middleware
     return response
 
 
@@ -45,6 +54,8 @@ def _explain(request: Request, error: Exception) -> tuple[int, str, Mapping[str,
             return error.status_code, error.detail, error.headers or {}
         case RequestValidationError():
             return 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:5]), {}
+        case Busy():
+            return 429, str(error), {"retry-after": "1"}
         case QueryError():
             return 400, str(error), {}
         case LonglineError() | OSError() if getattr(request.state, "operator", False):

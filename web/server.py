@@ -6,6 +6,7 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
+import uvloop
 from fastapi import FastAPI
 
 from longline.core.errors import LonglineError
@@ -34,7 +35,7 @@ def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> 
         http="h11",  # httptools puts no bound on a request's head
         h11_max_incomplete_event_size=MOST_HEAD_BYTES,
         ws="none",
-        lifespan="on",
+        lifespan="off",  # entered below, so that an error at the start reaches the command as itself
         access_log=False,  # an address may hold the token
         log_config=None,
         server_header=False,
@@ -44,5 +45,10 @@ def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> 
     # uvicorn ends by raising the signal again, for the handler that it found in place.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    announce()
-    server.run([listener])
+
+    async def serve() -> None:
+        async with app.router.lifespan_context(app):
+            announce()
+            await server.serve([listener])
+
+    uvloop.run(serve())

@@ -8,6 +8,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from longline.scanner.desk import MOST_WAITING
+
 
 def new_secret() -> str:
     return secrets.token_urlsafe(24)
@@ -23,6 +25,8 @@ class Settings:
     """Empty, or a path such as `/search`."""
     show_private: bool = False
     """Whether visitors see the pages that were crawled with credentials."""
+    workers: int | None = None
+    most_waiting: int = MOST_WAITING
     token: str = field(default_factory=new_secret, repr=False)
     session: str = field(default_factory=new_secret, repr=False)
     """What a browser holds in place of the token. It dies with the server, though the token may be fixed."""

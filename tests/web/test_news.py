@@ -1,0 +1,116 @@
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+import longline
+from tests.analysis.news_logs import enter, filing
+from tests.jobs.newsroom import PIECES
+from tests.web.folders import daily, university
+from tests.web.servers import Server
+
+ATOM = "{http://www.w3.org/2005/Atom}"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return daily(tmp_path_factory.mktemp("served") / "daily")
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    server = Server(university(folder.with_name("university")), folder)
+    yield server
+    server.stop()
+    assert not server.errors
+
+
+def headlines(server, **query):
+    answer = server.visitor.get("/api/news", params=query).raise_for_status().json()
+    return [article["headline"] for article in answer["articles"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "category"), [("", None), ("", "科技"), ("台风", None), ("台风 OR 芯片", "本地")]
+)
+def test_the_api_and_the_feed_give_what_the_library_does(server, folder, query, category):
+    expected = [item.headline for item in longline.News(folder).latest(query, category=category)]
+    assert headlines(server, q=query, category=category) == expected != []
+    response = server.visitor.get("/news/feed.atom", params={"q": query, "category": category})
+    assert response.headers["content-type"] == "application/atom+xml"
+    feed = ElementTree.fromstring(response.content)
+    assert [title.text for title in feed.iterfind(f"{ATOM}entry/{ATOM}title")] == expected
+    assert server.visitor.get(feed.find(f"{ATOM}link").get("href")).content == response.content
+
+
+def test_an_article_leads_to_its_story_and_its_relatives(server):
+    assert server.visitor.get("/api/news/categories").json() == {"本地": 6, "科技": 5}
+    [latest] = server.visitor.get("/api/news?stories=true&category=本地").json()["articles"]
+    address = f"/api/news/{latest['job']}/{latest['number']}"
+    assert server.visitor.get(address).json() == latest
+    story = server.visitor.get(f"{address}/story").json()
+    assert [each["headline"] for each in story] == [PIECES[key].headline for key in ("101", "104", "106")]
+    assert [each["headline"] for each in story[0]["reprints"]] == [PIECES["105"].headline]
+    assert latest["related"]
+
+
+@pytest.mark.parametrize(
+    ("address", "status"),
+    [
+        ("/1/1", 404),
+        ("/2/99", 404),
+        ("/0/1/story", 404),
+        ("/2/" + "9" * 30, 404),
+        ("?category=x", 404),
+        ("?q=(", 400),
+    ],
+)
+def test_what_is_not_there_is_refused_plainly(server, address, status):
+    assert server.visitor.get(f"/news{address}").status_code == status
+    assert server.visitor.get(f"/api/news{address}").status_code == status
+
+
+def test_folders_are_merged_by_time_with_no_repeats_and_a_log_may_appear_later(web, tmp_path):
+    first, second = university(tmp_path / "first"), university(tmp_path / "second")
+    server = web(first, second)
+    assert ">News<" not in server.visitor.get("/").text
+    assert headlines(server) == headlines(server, q="anything") == []
+    words = ["ant", "bee", "cat", "dog", "eel"]
+    articles = [
+        filing(word, word, word, day, "even" if day % 2 == 0 else "odd") for day, word in enumerate(words)
+    ]
+    enter(first, *articles[::2])
+    enter(second, articles[0], *articles[1::2])
+    assert ">News<" in server.visitor.get("/").text
+    assert headlines(server) == words[::-1]
+    assert headlines(server, limit=2, offset=1) == ["dog", "cat"]
+    assert headlines(server, category="ODD") == ["dog", "bee"]
+
+
+def test_an_article_whose_page_has_changed_is_still_found(web, folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "daily")
+    job = longline.News(copy).folder
+    manifest = job.manifest()
+    gone = "".join(f"{span.file} {span.start} {span.end}\n" for span in manifest.spans("xml"))
+    job.superseded_file.write_text(gone)
+    job.publish(manifest._replace(superseded_bytes=len(gone)))
+    server = web(copy)
+    assert server.visitor.get("/api/search?q=彗星").json()["total"] == 0
+    assert headlines(server, q="彗星") == [PIECES["203"].headline]
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_visitor_follows_a_story(server, browser, scripts):
+    page = browser(server.url, locale="zh-CN", java_script_enabled=scripts)
+    page.get_by_role("link", name="新闻", exact=True).click()
+    page.get_by_role("link", name="本地 6").click()
+    page.get_by_role("heading", name="6 篇报道").wait_for()
+    with page.expect_navigation():
+        page.get_by_role("link", name="事件脉络（3 篇）").first.click()
+    assert page.locator(".timeline a").all_inner_texts() == [
+        PIECES[key].headline for key in ("101", "104", "106")
+    ]
+    with page.expect_navigation():
+        page.locator(".timeline a").first.click()
+    assert "登陆时中心附近最大风力达14级" in page.inner_text("article")
+    assert PIECES["105"].headline in page.inner_text("aside")

@@ -1,0 +1,194 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import longline
+from tests.crawls import wait_until
+from tests.search.stores import page, write_store
+from tests.server import links
+from tests.web.folders import university
+from tests.web.servers import Server
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return university(tmp_path_factory.mktemp("served") / "university")
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    server = Server(folder, "--title", "Example University")
+    yield server
+    server.stop()
+    assert not server.errors
+
+
+def found(server, **query):
+    return server.visitor.get("/api/search", params=query).raise_for_status().json()
+
+
+def test_the_api_needs_no_token_and_ranks_as_the_library_does(server, folder):
+    answer, expected = (
+        found(server, q="研究生招生", offset=3),
+        longline.search("研究生招生", folder, offset=3),
+    )
+    assert answer["total"] == 25
+    assert [(hit["url"], hit["title"], hit["snippet"]) for hit in answer["hits"]] == [
+        (hit.url, hit.title, hit.snippet) for hit in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("filters", "total"),
+    [
+        ({"site": "grad.example.edu"}, 5),
+        ({"type": "application/pdf"}, 5),
+        ({"category": "通知"}, 3),
+        ({"since": "2021"}, 20),
+        ({"until": "2020-05-01", "site": "grad.example.edu"}, 1),
+        ({"category": '" OR *'}, 0),
+    ],
+)
+def test_filters_narrow_the_api_and_the_page_alike(server, filters, total):
+    assert found(server, q="招生", **filters)["total"] == total
+    assert re.search(rf">{total} results?\b", server.visitor.get("/", params={"q": "招生", **filters}).text)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "",
+        "q=",
+        "q=(a",
+        "q=a&limit=101",
+        "q=a&offset=-1",
+        "q=a&offset=10000",
+        "q=a&since=soon",
+        "q=" + "a" * 2000,
+    ],
+    ids=lambda query: query[:20],
+)
+def test_a_bad_request_gets_400_and_a_reason_as_json(server, query):
+    response = server.visitor.get(f"/api/search?{query}")
+    assert response.status_code == 400
+    assert response.json()["error"]
+
+
+def test_no_odd_value_in_any_parameter_breaks_the_server(server):
+    routes = {
+        "/?q=a&": "q page site since until lang",
+        "/stored?": "id url page",
+        "/news?": "q category page stories",
+    }
+    for route, names in routes.items():
+        for name in names.split():
+            for value in (
+                "%00",
+                "%ff%fe",
+                "%ed%a0%80",
+                "{0}{x}",
+                "9" * 30,
+                "-1",
+                "../../etc/passwd",
+                "%0d%0aX:1",
+            ):
+                assert server.visitor.get(f"{route}{name}={value}").status_code < 500, (route, name, value)
+
+
+def test_malformed_queries_do_not_spoil_those_asked_with_them(server):
+    queries = ["招生", "(", "library", '"'] * 8
+    with ThreadPoolExecutor(len(queries)) as threads:
+        answers = threads.map(lambda q: server.visitor.get("/api/search", params={"q": q}).json(), queries)
+    assert [answer.get("total") for answer in answers] == [25, None, 1, None] * 8
+
+
+def test_a_full_queue_gets_429_with_retry_after(web, folder):
+    server, refused = web(folder, "--max-waiting", 1), {}
+
+    def both_are_refused():
+        for response in threads.map(server.visitor.get, ["/api/search?q=招生", "/?q=招生"] * 8):
+            if response.status_code != 200:
+                refused[response.url.path] = response
+        return len(refused) == 2
+
+    with ThreadPoolExecutor(16) as threads:
+        wait_until(both_are_refused)
+    assert {(each.status_code, each.headers["retry-after"]) for each in refused.values()} == {(429, "1")}
+    assert "too many" in refused["/api/search"].json()["error"]
+    assert "Try again" in refused["/"].text
+
+
+def test_a_stored_page_is_found_by_its_id_or_its_url(server):
+    [hit] = found(server, q="library")["hits"]
+    for which in ({"id": hit["id"]}, {"url": hit["url"]}):
+        assert server.visitor.get("/api/stored", params=which).json()["text"] == "The library opens at eight."
+    assert server.visitor.get("/api/stored?id=00").status_code == 404
+
+
+def test_a_long_stored_text_comes_in_parts(web, tmp_path):
+    server = web(write_store(tmp_path / "job", [page("long", "a " * 50_000 + "finally")]))
+    first, second = (server.visitor.get(f"/stored?url=http://site.test/long&page={n}").text for n in (1, 2))
+    assert "finally" not in first
+    assert "finally" in second
+
+
+def test_new_records_appear_with_no_restart(web, serve, crawl):
+    site = serve({"/": links("/a", text="apple"), "/a": "<p>apple"})
+    server = web(crawl(site, limits={"pages": 1}).folder)
+    assert found(server, q="apple")["total"] == 1
+    crawl(site)
+    assert found(server, q="apple")["total"] == 2
+
+
+@pytest.mark.parametrize(
+    ("accepted", "tag"),
+    [
+        ("zh-CN,zh;q=0.9,en;q=0.8", "zh-Hans"),
+        ("fr, en;q=0.3, zh-TW;q=0.7", "zh-Hans"),
+        ("zh;q=0", "en"),
+        (";q=x,", "en"),
+    ],
+)
+def test_the_language_follows_the_browsers_preference(server, accepted, tag):
+    assert f'<html lang="{tag}">' in server.visitor.get("/", headers={"accept-language": accepted}).text
+
+
+def test_openapi_describes_the_answers_and_no_page_loads_from_elsewhere(server):
+    spec = server.visitor.get("/openapi.json").json()
+    responses = spec["paths"]["/api/search"]["get"]["responses"]
+    name = responses["200"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+    assert {"total", "hits"} <= set(spec["components"]["schemas"][name]["required"])
+    assert "422" not in responses
+    assert server.visitor.get("/docs").status_code == server.visitor.get("/redoc").status_code == 404
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_visitor_searches_in_chinese_by_keyboard_and_pages_through(server, browser, scripts):
+    page = browser(server.url, locale="zh-CN", java_script_enabled=scripts)
+    assert page.title() == "Example University"
+    page.wait_for_selector("input:focus")
+    page.keyboard.type("研究生招生")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    assert "找到 25 条结果" in page.inner_text("h1")
+    assert "招生" in page.locator(".snippet mark").first.inner_text()
+    titles = page.locator(".entries h2").all_inner_texts()
+    for _ in range(2):
+        with page.expect_navigation():
+            page.get_by_role("link", name="下一页").click()
+        titles += page.locator(".entries h2").all_inner_texts()
+    assert len(set(titles)) == len(titles) == 25
+    assert not page.get_by_role("link", name="下一页").count()
+
+
+def test_a_visitor_on_a_phone_filters_switches_language_and_reads_the_stored_text(server, browser):
+    page = browser(f"{server.url}/?q=招生&page=2", locale="en", viewport={"width": 320, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    page.get_by_role("link", name="PDF 5").click()
+    page.get_by_role("heading", name="5 results", exact=True).wait_for()
+    page.get_by_role("link", name="中文").click()
+    page.get_by_role("link", name="grad.example.edu").click()
+    page.get_by_role("heading", name="找到 1 条结果").wait_for()
+    page.get_by_role("link", name="文本快照").click()
+    assert page.inner_text(".text") == "本校第25批硕士研究生招生即将开始。\n请按时报名。"

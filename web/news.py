@@ -1,0 +1,121 @@
+"""The news reader, its feeds, and the same as JSON."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from longline.analysis.atom import atom_feed
+from longline.core.errors import QueryError
+from longline.scanner.desk import Busy
+from longline.web.desks import while_connected
+from longline.web.newsstand import Article, Latest, Newsstand
+from longline.web.pages import path, render
+from longline.web.paging import Paging
+from longline.web.problems import problem_page
+from longline.web.settings import Served
+
+ARTICLES_A_PAGE = 20
+ARTICLES_IN_FEED = 50
+MOST_ARTICLES = 100
+
+router = APIRouter(tags=["news"])
+
+
+async def _newsstand(request: Request) -> Newsstand:
+    newsstand: Newsstand = request.app.state.newsstand
+    return newsstand
+
+
+Stand = Annotated[Newsstand, Depends(_newsstand)]
+
+
+class Selection(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    q: str = Field("", description="Only articles that match, in the language of `longline search`.")
+    category: str = ""
+    stories: bool = Field(False, description="Only the latest article of each story that has several.")
+
+
+class PageQuery(Selection):
+    page: int = Field(1, ge=1)
+
+
+class ApiQuery(Selection):
+    limit: int = Field(ARTICLES_A_PAGE, ge=0, le=MOST_ARTICLES)
+    offset: int = Field(0, ge=0)
+
+
+@router.get("/api/news")
+async def latest(request: Request, stand: Stand, asked: Annotated[ApiQuery, Query()]) -> Latest:
+    """Articles, newest first, with reprints folded."""
+    return await _select(request, stand, asked, asked.limit, asked.offset)
+
+
+@router.get("/api/news/categories")
+def categories(stand: Stand) -> dict[str, int]:
+    """How many articles each category has."""
+    return stand.categories()
+
+
+@router.get("/api/news/{job}/{number}")
+def article(stand: Stand, job: int, number: int) -> Article:
+    """One article, with its reprints and related articles."""
+    return stand.article(job, number)
+
+
+@router.get("/api/news/{job}/{number}/story")
+def story(stand: Stand, job: int, number: int) -> list[Article]:
+    """The story that has this article, earliest first."""
+    return stand.story(job, number)
+
+
+class AtomResponse(Response):
+    media_type = "application/atom+xml"
+
+
+@router.get("/news/feed.atom", response_class=AtomResponse)
+async def feed(
+    request: Request, settings: Served, stand: Stand, asked: Annotated[Selection, Query()]
+) -> Response:
+    """The latest 50 articles of any category or query."""
+    found = await _select(request, stand, asked, ARTICLES_IN_FEED, 0)
+    title = " · ".join(filter(None, [settings.title or "Longline", asked.category, asked.q]))
+    own = path(request, "/news/feed.atom", category=asked.category, q=asked.q, stories=asked.stories or None)
+    address = f"{request.url.scheme}://{request.url.netloc}{own}"
+    return AtomResponse(await asyncio.to_thread(atom_feed, found.articles, title, address, address))
+
+
+@router.get("/news", include_in_schema=False)
+async def news_page(request: Request, stand: Stand, asked: Annotated[PageQuery, Query()]) -> Response:
+    paging = Paging(asked.page, ARTICLES_A_PAGE)
+    form = {"asked": asked, "categories": await asyncio.to_thread(stand.categories)}
+    try:
+        found = await _select(request, stand, asked, paging.size, paging.offset)
+    except (QueryError, Busy) as error:
+        return problem_page(request, error, "news/refused.html", **form)
+    stories = await asyncio.to_thread(
+        lambda: [stand.story(each.job, each.number) for each in found.articles if asked.stories]
+    )
+    return render(
+        request, "news/latest.html", found=found, stories=stories, paging=paging.among(found.total), **form
+    )
+
+
+@router.get("/news/{job:int}/{number:int}", include_in_schema=False)
+def article_page(request: Request, stand: Stand, job: int, number: int) -> Response:
+    return render(
+        request, "news/article.html", article=stand.article(job, number), story=stand.story(job, number)
+    )
+
+
+@router.get("/news/{job:int}/{number:int}/story", include_in_schema=False)
+def story_page(request: Request, stand: Stand, job: int, number: int) -> Response:
+    return render(request, "news/story.html", story=stand.story(job, number))
+
+
+async def _select(request: Request, stand: Newsstand, asked: Selection, limit: int, offset: int) -> Latest:
+    work = stand.latest(asked.q, asked.category, by_story=asked.stories, limit=limit, offset=offset)
+    return await while_connected(request, work)

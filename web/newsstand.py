@@ -1,0 +1,97 @@
+"""The news of every served folder, as one."""
+
+import asyncio
+import heapq
+from collections import Counter
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from fastapi import HTTPException
+
+from longline.analysis.news_archive import folders_with_news
+from longline.analysis.news_log import NEWS_LOG, NewsItem, NewsLog
+from longline.core.errors import QueryError
+from longline.core.folder import JobFolder
+from longline.scanner.request import Request
+from longline.subscribing import EVERY_MATCH, matched_urls
+from longline.web.desks import Desks
+from longline.web.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Article(NewsItem):
+    """All of its text is as it was crawled: escape it wherever it is shown."""
+
+    job: int
+    """Its folder's place among those served, from 1. Articles are numbered within their job."""
+
+
+@dataclass(frozen=True, slots=True)
+class Latest:
+    total: int
+    articles: list[Article]
+
+
+class Newsstand:
+    """A folder may gain its log while we run, so each call looks again. Those not `async` read the disk."""
+
+    def __init__(self, settings: Settings, desks: Desks) -> None:
+        self._settings, self._desks = settings, desks
+
+    def __bool__(self) -> bool:
+        return bool(self._folders())
+
+    def categories(self) -> dict[str, int]:
+        counts = Counter[str]()
+        for log in self._logs().values():
+            counts.update(log.categories())
+        return dict(sorted(counts.items()))
+
+    def story(self, job: int, number: int) -> list[Article]:
+        """Earliest first."""
+        self.article(job, number)
+        return [_in_job(job, item) for item in self._logs()[job].story(number)]
+
+    def article(self, job: int, number: int) -> Article:
+        try:
+            return _in_job(job, self._logs()[job].article(number))
+        except (KeyError, QueryError):
+            raise HTTPException(404, "There is no such article.") from None
+
+    async def latest(self, query: str, category: str, *, by_story: bool, limit: int, offset: int) -> Latest:
+        """Newest first. An article that several jobs have is given once."""
+        urls = None
+        if query:
+            folders = [
+                each for path in self._folders().values() for each in folders_with_news(JobFolder(path))
+            ]
+            desk = await self._desks.news(tuple(folders))
+            urls = matched_urls(await desk.ask(Request(query, **EVERY_MATCH)))
+        return await asyncio.to_thread(self._latest, urls, category, by_story, slice(offset, offset + limit))
+
+    def _latest(self, urls: list[str] | None, category: str, by_story: bool, page: slice) -> Latest:
+        logs = self._logs()
+        if category:
+            logs = {job: log for job, log in logs.items() if log.category_named(category)}
+            if not logs:
+                raise HTTPException(404, "There is no such category.")
+        lists = [
+            [(entry, job) for entry in log.entries(category=category or None, urls=urls, by_story=by_story)]
+            for job, log in logs.items()
+        ]
+        places: dict[str, tuple[int, int]] = {}
+        for entry, job in heapq.merge(*lists, key=lambda pair: -pair[0].time):
+            places.setdefault(entry.url, (job, entry.number))
+        shown = list(places.values())[page]
+        return Latest(len(places), [_in_job(job, logs[job].article(number)) for job, number in shown])
+
+    def _folders(self) -> dict[int, Path]:
+        return {job: path for job, path in enumerate(self._settings.folders, 1) if (path / NEWS_LOG).exists()}
+
+    def _logs(self) -> dict[int, NewsLog]:
+        public = not self._settings.show_private
+        return {job: NewsLog(JobFolder(path), public=public) for job, path in self._folders().items()}
+
+
+def _in_job(job: int, item: NewsItem) -> Article:
+    return Article(job=job, **{field.name: getattr(item, field.name) for field in fields(item)})

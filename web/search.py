@@ -1,0 +1,150 @@
+"""The search page, the stored copy of a page, and the same as JSON."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from longline.core.errors import QueryError
+from longline.core.record import Record
+from longline.scanner import request as scanner
+from longline.scanner.desk import MOST_DEPTH, MOST_HITS, Busy
+from longline.web.desks import Desks, OpenDesks, while_connected
+from longline.web.pages import render
+from longline.web.paging import Paging
+from longline.web.problems import problem_page
+
+HITS_A_PAGE = 10
+STORED_CHARS_A_PAGE = 100_000
+
+_RECENT = {"Past week": 7, "Past month": 30, "Past year": 365}
+
+router = APIRouter(tags=["search"])
+
+
+class Filters(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True, str_max_length=10_000)
+
+    site: str = Field("", description="Only pages on this host.")
+    type: str = Field("", description="Only this content type, such as `application/pdf`.")
+    category: str = ""
+    since: str = Field("", description="The first year, month or day, such as `2027-01`.")
+    until: str = Field("", description="The last year, month or day.")
+
+    def chosen(self) -> dict[str, Any]:
+        return {name: value for name in Filters.model_fields if (value := getattr(self, name))}
+
+
+class PageQuery(Filters):
+    q: str = ""
+    page: int = Field(1, ge=1, le=MOST_DEPTH // HITS_A_PAGE)
+
+
+class ApiQuery(Filters):
+    q: str = Field(description="In the language of `longline search`.")
+    limit: int = Field(HITS_A_PAGE, ge=0, le=MOST_HITS)
+    offset: int = Field(0, ge=0, le=MOST_DEPTH)
+    facets: bool = Field(False, description="Also count the matches by site, type and category.")
+
+
+class Hit(BaseModel, from_attributes=True):
+    """Its text is plain, as it was crawled: escape it wherever it is shown."""
+
+    url: str
+    title: str
+    snippet: str
+    highlights: list[tuple[int, int]] = Field(description="Matches in the snippet, in Unicode code points.")
+    title_highlights: list[tuple[int, int]]
+    score: float
+    site: str
+    type: str
+    category: str
+    date: str = Field(description="The day on which it was published, or else fetched.")
+    id: str = Field(description="For /api/stored.")
+
+
+class Facet(BaseModel, from_attributes=True):
+    value: str
+    count: int
+
+
+class Results(BaseModel, from_attributes=True):
+    query: str
+    total: int
+    hits: list[Hit]
+    facets: dict[str, list[Facet]]
+    warnings: list[str]
+
+
+class StoredPage(BaseModel, from_attributes=True):
+    url: str
+    title: str
+    type: str
+    fetched: datetime
+    text: str
+    fields: dict[str, Any]
+
+
+@dataclass
+class Which:
+    id: Annotated[str, Query(description="A hit's `id`.")] = ""
+    url: Annotated[str, Query(description="Or the page's URL.")] = ""
+
+
+@router.get("/api/search")
+async def search(request: Request, desks: OpenDesks, asked: Annotated[ApiQuery, Query()]) -> Results:
+    """Ranked results. A malformed query gets 400, and one that would wait too long 429 with Retry-After."""
+    question = scanner.Request(asked.q, asked.limit, asked.offset, facets=asked.facets, **asked.chosen())
+    return Results.model_validate(await while_connected(request, desks.pages.ask(question)))
+
+
+@router.get("/api/stored")
+async def stored(request: Request, desks: OpenDesks, which: Annotated[Which, Depends()]) -> StoredPage:
+    """A page as it was crawled."""
+    return StoredPage.model_validate(await _record(request, desks, which))
+
+
+@router.get("/", include_in_schema=False)
+async def search_page(request: Request, desks: OpenDesks, asked: Annotated[PageQuery, Query()]) -> Response:
+    form = {"q": asked.q, "filters": asked.chosen()}
+    if not asked.q:
+        return render(request, "search/front.html", **form)
+    paging = Paging(asked.page, HITS_A_PAGE)
+    try:
+        question = scanner.Request(asked.q, paging.size, paging.offset, facets=True, **asked.chosen())
+        results = await while_connected(request, desks.pages.ask(question))
+    except (QueryError, Busy) as error:
+        return problem_page(request, error, "search/refused.html", **form)
+    today = datetime.now(UTC).date()
+    return render(
+        request,
+        "search/results.html",
+        results=results,
+        paging=paging.among(min(results.total, MOST_DEPTH)),
+        recent={name: str(today - timedelta(days)) for name, days in _RECENT.items()},
+        **form,
+    )
+
+
+@router.get("/stored", include_in_schema=False)
+async def stored_page(
+    request: Request,
+    desks: OpenDesks,
+    which: Annotated[Which, Depends()],
+    q: str = "",
+    page: Annotated[int, Query(ge=1)] = 1,
+) -> Response:
+    record = await _record(request, desks, which)
+    paging = Paging(page, STORED_CHARS_A_PAGE).among(len(record.text))
+    text = record.text[paging.offset : paging.offset + paging.size]
+    return render(request, "search/stored.html", record=record, text=text, paging=paging, q=q)
+
+
+async def _record(request: Request, desks: Desks, which: Which) -> Record:
+    if not (which.id or which.url):
+        raise HTTPException(400, "Give the id or the url of a page.")
+    if record := await while_connected(request, desks.pages.record(id=which.id, url=which.url)):
+        return record
+    raise HTTPException(404, "No such page is stored. It may have changed since you searched.")
