@@ -84,9 +84,9 @@ def _main(*arguments):
 
 
 @contextlib.contextmanager
-def made_site(behaviour, hosts=("127.0.0.1",)):
+def made_site(behaviour, hosts=("127.0.0.1",), port=None):
     """behaviour(host, path, requests in flight) gives (delay, status, body). Yields the port, and a score getter."""
-    port, (ours, theirs) = free_port(), multiprocessing.Pipe()
+    port, (ours, theirs) = port or free_port(), multiprocessing.Pipe()
     server = multiprocessing.get_context("spawn").Process(target=_main, args=(behaviour, hosts, port, theirs))
     server.start()
     try:
