@@ -1,5 +1,6 @@
 """Running a crawl from Python."""
 
+import logging
 from typing import Any
 
 from longline.engine.running import Directory, run_job
@@ -14,6 +15,7 @@ def run(
     refresh: bool = False,
     retry_failed: bool = False,
     watch: bool = False,
+    cluster: str | None = None,
     **settings: Any,
 ) -> Summary:
     """Crawl, or resume a crawl, as `longline run` does.
@@ -22,14 +24,20 @@ def run(
 
         longline.run("https://example.com/", dir="example", limits={"pages": 100})
 
-    With `watch`, it goes on revisiting pages until `longline stop`.
+    With `watch`, it goes on revisiting pages until `longline stop`. `cluster` is the address of a Dask
+    scheduler, on whose machines the workers then run; news of those goes to the `longline` logger.
 
-    Raises JobError for an invalid job, FolderError for an unusable folder, and CrawlError if no seed could
-    be fetched. After Ctrl-C it stops in good order and raises KeyboardInterrupt.
+    Raises JobError for an invalid job, FolderError for an unusable folder, ClusterError for an unusable
+    cluster, and CrawlError if no seed could be fetched. After Ctrl-C it stops in good order and raises
+    KeyboardInterrupt.
     """
-    summary = run_job(
-        load(job, settings=settings), dir, refresh=refresh, retry_failed=retry_failed, keep_going=watch
-    )
+    pool = None
+    if cluster is not None:
+        from longline.engine.cluster.crawl_pool import ClusterPool
+
+        pool = ClusterPool(cluster, logging.getLogger("longline").warning)
+    loaded = load(job, settings=settings)
+    summary = run_job(loaded, dir, refresh=refresh, retry_failed=retry_failed, pool=pool, keep_going=watch)
     if summary.phase is Phase.INTERRUPTED:
         raise KeyboardInterrupt
     return summary

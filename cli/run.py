@@ -1,5 +1,6 @@
 """`longline run`"""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -7,7 +8,12 @@ import click
 
 from longline.cli.job_options import dir_option, set_option
 from longline.core.terminal import printable
-from longline.engine.pool import LocalPool
+from longline.engine.pool import LocalPool, Pool
+
+
+def _warn(text: str) -> None:
+    with contextlib.suppress(BrokenPipeError):  # nobody is watching, which is no reason to stop
+        sys.stderr.write(f"longline: {printable(text)}\n")
 
 
 @click.command()
@@ -29,6 +35,7 @@ from longline.engine.pool import LocalPool
     metavar="PATH",
     help="Extract again, with no network, from a WARC file, a folder of them or a job folder.",
 )
+@click.option("--cluster", metavar="ADDRESS", help="Run the workers on the machines of this Dask scheduler.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only errors and alarms.")
 @click.pass_context
 def run(
@@ -40,6 +47,7 @@ def run(
     keep_going: bool,
     retry_failed: bool,
     archives: tuple[str, ...],
+    cluster: str | None,
     quiet: bool,
 ) -> None:
     """Crawl a site, or resume a crawl.
@@ -54,8 +62,15 @@ def run(
       longline run example.com --set limits.pages=100
       longline run news.yaml --dir /data/news
       longline run news.yaml --set revisit.every=1h --watch
+      longline run news.yaml --dir /shared/news --cluster tcp://10.0.0.1:8786
     """
-    pool = ctx.with_resource(LocalPool())  # first, so that its imports and ours go on side by side
+    pool: Pool
+    if cluster is None:
+        pool = ctx.with_resource(LocalPool())  # first, so that its imports and ours go on side by side
+    else:
+        from longline.engine.cluster.crawl_pool import ClusterPool
+
+        pool = ClusterPool(cluster, _warn)
 
     from longline.cli.progress import progress
     from longline.cli.summary import closing_lines

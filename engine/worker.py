@@ -46,7 +46,8 @@ class _Unpacker(pickle.Unpickler):
     def __init__(self, start: messages.Start, copies: dict[str, str]) -> None:
         super().__init__(io.BytesIO(start.job))
         self._copies = copies
-        sys.path += [copies.get(entry, entry) for entry in start.import_path if entry not in sys.path]
+        homes = {str(Path(file).parent): str(self._path(file).parent) for file in start.plugin_files}
+        sys.path += [homes.get(entry, entry) for entry in start.import_path if entry not in sys.path]
         for file in start.plugin_files:
             import_plugin(self._path(file), copy_of=Path(file))
 

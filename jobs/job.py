@@ -29,6 +29,10 @@ from longline.jobs.revisit import Revisit
 from longline.jobs.seeds import Seeds
 from longline.processors.rules import Reach
 
+LONGEST_NAME = 80
+MOST_SLOTS = 10_000
+MOST_WORKERS = 256
+
 # Defaults that name components, as they would be written in a job file.
 DEFAULTS = {
     "scope": {
@@ -44,14 +48,15 @@ DEFAULTS = {
 
 def _workers(text: str) -> int:
     try:
-        return 0 if text.lower() == "auto" else parse_integer(text, 1, 256)
+        return 0 if text.lower() == "auto" else parse_integer(text, 1, MOST_WORKERS)
     except ValueError as error:
         raise ValueError(f"auto or {error}") from None
 
 
 def _name(text: str) -> str:
-    if not re.fullmatch(r"[^/\\\x00-\x1f.][^/\\\x00-\x1f]{0,79}", text):
-        raise ValueError("a name that a folder can have, of up to 80 characters")
+    text = text.strip()
+    if len(text) > LONGEST_NAME or not re.fullmatch(r"(?!\.)[^/\\\x00-\x1f]+", text):
+        raise ValueError(f"a name that a folder can have, of up to {LONGEST_NAME} characters")
     return text
 
 
@@ -110,7 +115,7 @@ class Job(Options):
     canonical: list[Canonicaliser]
     """What may differ between two URLs of one page. Giving a list replaces the default one."""
     limits: Limits = Limits()
-    concurrency: Annotated[int, functools.partial(parse_integer, least=1, most=10_000)] = 16
+    concurrency: Annotated[int, functools.partial(parse_integer, least=1, most=MOST_SLOTS)] = 16
     """Fetch slots, over all hosts and workers."""
     workers: Annotated[int, _workers] = 0
     """Worker processes. The default, `auto`, is one for each core, but at most one for every four slots."""
@@ -147,7 +152,11 @@ class Job(Options):
 
     def worker_count(self) -> int:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return self.workers or min(cores, (self.concurrency + 3) // 4)
+        return self.workers or min(cores, self.most_workers())
+
+    def most_workers(self) -> int:
+        """However many cores there are."""
+        return self.workers or (self.concurrency + 3) // 4
 
 
 class Section(Component):

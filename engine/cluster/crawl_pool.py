@@ -1,0 +1,51 @@
+"""Where a crawl's workers run under `--cluster`."""
+
+import contextlib
+import os
+from collections.abc import Callable
+
+from longline.core.folder import JobFolder, replace_file
+from longline.engine.cluster.dialling import Dialler
+from longline.engine.cluster.machines import Machines
+from longline.engine.cluster.packing import kit_for
+from longline.engine.pool import Pool, Process
+from longline.jobs.job import Job
+
+_PATIENCE = 10.0
+_TOKEN = ".cluster-"
+
+
+class ClusterPool(Pool):
+    def __init__(self, address: str, warn: Callable[[str], None]) -> None:
+        """`warn` is told of machines that are lost or unfit, and of each line that a worker prints."""
+        self._dialler = Dialler(address)
+        self._warn = warn
+        self._cleanup = contextlib.ExitStack()
+        self._is_waiting = False
+
+    def open(self, job: Job, folder: JobFolder) -> None:
+        path, mark = folder.path.absolute(), os.urandom(16).hex()
+        for stale in path.glob(f"{_TOKEN}*"):
+            stale.unlink()
+        token = path / f"{_TOKEN}{mark}"  # a new name, of which no machine can have cached the absence
+        replace_file(token, mark.encode())
+        self._cleanup.callback(token.unlink, missing_ok=True)
+        kit = kit_for(job, path, token)
+        self._machines = Machines(self._dialler, kit, job.most_workers(), _PATIENCE, self._warn)
+        self._cleanup.callback(self._machines.close)
+
+    def vacancies(self, working: int) -> int:
+        ready = self._machines.ready()
+        was_waiting, self._is_waiting = (
+            self._is_waiting,
+            not (ready or working or self._machines.has_usable()),
+        )
+        if self._is_waiting and not was_waiting:
+            self._warn(f"waiting for a machine; add one with `dask worker {self._dialler.address}`")
+        return ready
+
+    def start(self) -> Process:
+        return self._machines.take()
+
+    def close(self) -> None:
+        self._cleanup.close()

@@ -1,0 +1,106 @@
+"""The part that runs in a Dask worker: it starts a process for each connection, and passes bytes both ways.
+
+It sends `bytes` that the process wrote, empty ones to show that the machine lives, a `str` for each line that
+the process printed, and last an `int`, its exit status. The process lives no longer than the connection.
+"""
+
+import asyncio
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+OPERATION = "longline"
+BEAT_SECONDS = 0.25
+CHUNK = 1 << 20
+
+_ARRIVAL = "from longline.engine.cluster.arrival import main; main()"
+_LONGEST_LINE = 1 << 16
+
+
+def install(dask_worker: Any) -> None:
+    async def relay(comm: Any) -> None:
+        comm.allow_offload = False  # on another thread, messages could overtake one another
+        try:
+            # Dask clears its own directory, even after it has been killed.
+            with tempfile.TemporaryDirectory(dir=dask_worker.local_directory) as scratch:
+                await _host(comm, scratch)
+        except* OSError:
+            pass
+        finally:
+            await comm.close()
+
+    dask_worker.handlers[OPERATION] = relay
+
+
+async def _host(comm: Any, scratch: str) -> None:
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-u", "-P", "-c", _ARRIVAL, str(theirs.fileno()), scratch],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=[theirs.fileno()],
+            # Dask's nanny sets this one, which has malloc give back and ask again for each page's memory.
+            env={name: value for name, value in os.environ.items() if name != "MALLOC_TRIM_THRESHOLD_"},
+            start_new_session=True,  # so that its browsers can be ended with it
+        )
+        theirs.close()
+        try:
+            reader, writer = await asyncio.open_connection(sock=ours, limit=CHUNK)
+            with contextlib.closing(writer):
+                await _carry(comm, process, reader, writer)
+        finally:
+            _kill(process)
+            await asyncio.to_thread(process.wait)
+
+
+async def _carry(
+    comm: Any, process: subprocess.Popen[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    async with asyncio.TaskGroup() as group:
+        chores = [group.create_task(_pass_down(comm, writer)), group.create_task(_beat(comm))]
+        printing = group.create_task(_pass_printed(comm, process))
+        with contextlib.suppress(ConnectionError):
+            while data := await reader.read(CHUNK):
+                await comm.write(data)
+        await asyncio.wait([printing], timeout=1)  # a traceback comes after the socket has closed
+        _kill(process)
+        await comm.write(await asyncio.to_thread(process.wait))
+        for chore in (*chores, printing):
+            chore.cancel()
+
+
+async def _pass_down(comm: Any, writer: asyncio.StreamWriter) -> None:
+    while True:
+        data = await comm.read()
+        if not writer.is_closing():
+            writer.write(data)
+
+
+async def _beat(comm: Any) -> None:
+    while True:
+        await comm.write(b"")
+        await asyncio.sleep(BEAT_SECONDS)
+
+
+async def _pass_printed(comm: Any, process: subprocess.Popen[bytes]) -> None:
+    lines = asyncio.StreamReader(_LONGEST_LINE)
+    loop = asyncio.get_running_loop()
+    pipe, _ = await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), process.stdout)
+    with contextlib.closing(pipe):
+        while not lines.at_eof():
+            with contextlib.suppress(ValueError):  # the line is too long
+                if line := await lines.readline():
+                    await comm.write(line.decode(errors="replace").rstrip())
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:  # once it has been waited for, its number may be another's
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
