@@ -4,7 +4,7 @@ import click
 
 from longline.cli.job_options import folder_argument
 from longline.core.folder import JobFolder
-from longline.core.terminal import counted
+from longline.core.terminal import counted, size
 
 
 @click.command()
@@ -19,7 +19,6 @@ def compact(directory: str) -> None:
     Example:
       longline compact crawls/news
     """
-    from longline.cli.summary import size
     from longline.engine import compaction
 
     done = compaction.compact(JobFolder(directory))

@@ -82,14 +82,12 @@ def _scope(treatment: "Treatment") -> str:
 
 
 def _history(found: "Explanation") -> Iterator[str]:
-    from longline.core.status import describe
-
     for each in found.rejected:
         yield f"rejected by the rule {each.rule}, when found on {each.via}"
     for line in found.logged:
-        route = f"found on {line.via} (hops {line.path})" if line.via != "-" else "as a seed"
-        notes = f" [{line.annotations}]" if line.annotations != "-" else ""
-        yield f"{line.time[:19]}Z {describe(int(line.status))}{notes}, {route}"
+        route = f"found on {line.via} (hops {line.hops})" if line.via else "as a seed"
+        notes = ", ".join(filter(None, [*line.annotations, line.error]))
+        yield f"{line.time[:19]}Z {line.meaning}{notes and f' [{notes}]'}, {route}"
     place = found.treatment and found.treatment.place
     if place and place.state in ("queued", "retrying"):
         waiting = "waiting in the queue" if place.state == "queued" else "waiting to be tried again"

@@ -8,7 +8,7 @@ import click
 
 from longline.cli.job_options import folder_argument, json_option
 from longline.core.folder import JobFolder
-from longline.core.terminal import counted, printable
+from longline.core.terminal import counted, printable, size
 
 if TYPE_CHECKING:
     from longline.engine.changes import Changes
@@ -83,7 +83,6 @@ def _change_parts(changes: "Changes") -> Iterator[tuple[str, list[list[str]]]]:
 
 
 def _parts(made: "Report", whole: bool) -> Iterator[tuple[str, list[list[str]]]]:
-    from longline.cli.summary import size
     from longline.core.status import describe
 
     if made.changes:

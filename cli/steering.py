@@ -1,17 +1,15 @@
 """`longline status`, `pause`, `resume`, `stop` and `add`: a crawl seen and steered from another terminal."""
 
-import time
 from typing import TYPE_CHECKING
 
 import click
 
 from longline.cli.job_options import folder_argument, json_option, url_argument
-from longline.core.errors import FolderError
 from longline.core.folder import JobFolder
 from longline.core.terminal import counted, printable
 
 if TYPE_CHECKING:
-    from longline.engine.control import Action
+    from longline.engine.control import Order
 
 _STOP_SECONDS = 60.0
 
@@ -78,11 +76,10 @@ def stop(directory: str) -> None:
     Example:
       longline stop crawls/news
     """
+    from longline.engine.control import has_ended
+
     _order(directory, "stop")
-    deadline = time.monotonic() + _STOP_SECONDS
-    while (running := JobFolder(directory).in_use()) and time.monotonic() < deadline:
-        time.sleep(0.05)
-    click.echo("Stopping." if running else "Stopped.")
+    click.echo("Stopped." if has_ended(JobFolder(directory), _STOP_SECONDS) else "Stopping.")
 
 
 @click.command()
@@ -97,16 +94,13 @@ def add(directory: str, urls: tuple[str, ...]) -> None:
     Example:
       longline add crawls/news https://example.edu/notices/
     """
-    from longline.engine.control import Command, send
+    from longline.engine.control import add_seeds
 
-    taken = send(JobFolder(directory), Command("add", [url_argument(url) for url in urls]))
+    taken = add_seeds(JobFolder(directory), [url_argument(url) for url in urls])
     click.echo(f"Added {counted(len(urls), 'seed')}{'' if taken else ', to be fetched in the next run'}.")
 
 
-def _order(directory: str, action: "Action") -> None:
-    from longline.engine.control import Command, send
+def _order(directory: str, action: "Order") -> None:
+    from longline.engine.control import order
 
-    if not send(JobFolder(directory), Command(action)):
-        raise FolderError(
-            f"the crawl in {directory} has not answered; it may be starting, ending or suspended"
-        )
+    order(JobFolder(directory), action)

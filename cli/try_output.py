@@ -10,13 +10,12 @@ from typing import Any
 import click
 import msgspec
 
-from longline.cli.summary import size
 from longline.core.lease import Rejection
 from longline.core.link import Link
 from longline.core.page import Page
 from longline.core.record import Record
 from longline.core.status import describe
-from longline.core.terminal import counted, printable
+from longline.core.terminal import counted, printable, size
 from longline.engine.trial import Tried, Visit
 from longline.jobs.job import Job
 

@@ -16,17 +16,40 @@ from longline.core.folder import JobFolder, replace_file
 
 _ANSWER_SECONDS = 10.0
 
-Action = Literal["pause", "resume", "stop", "add"]
+Order = Literal["pause", "resume", "stop"]
 
 
 class Command(msgspec.Struct):
-    action: Action
+    action: Literal[Order, "add"]
     urls: list[str] = []
 
 
-def send(folder: JobFolder, command: Command) -> bool:
-    """Returns whether a running crawl has taken the command. Added URLs otherwise wait for the next run."""
-    if folder.manifest().files and not folder.frontier.exists():
+def order(folder: JobFolder, action: Order) -> None:
+    if not _send(folder, Command(action)):
+        raise FolderError(
+            f"the crawl in {folder.path} has not answered; it may be starting, ending or suspended"
+        )
+
+
+def add_seeds(folder: JobFolder, urls: list[str]) -> bool:
+    """Returns whether a running crawl has taken them. Otherwise they wait for the next run."""
+    return _send(folder, Command("add", urls))
+
+
+def has_ended(folder: JobFolder, patience: float) -> bool:
+    deadline = time.monotonic() + patience
+    while (running := folder.in_use()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return not running
+
+
+def is_imported(folder: JobFolder) -> bool:
+    """Whether it holds records but no crawl."""
+    return bool(folder.manifest().files) and not folder.frontier.exists()
+
+
+def _send(folder: JobFolder, command: Command) -> bool:
+    if is_imported(folder):
         raise FolderError(f"{folder.path} holds records but no crawl to steer")
     live = folder.in_use()
     if not live and command.action != "add":

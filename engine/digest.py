@@ -10,12 +10,11 @@ from longline.analysis.harvest import Harvest, HarvestCounter
 from longline.core.crawl_log import Logged, logged_in
 from longline.core.folder import JobFolder
 from longline.core.status import is_failure
-from longline.engine.log_reading import blocks, lines_of, size_of
+from longline.engine.log_reading import LogLine, blocks, lines_of, size_of
 from longline.engine.report import HostRow, Totals
 
 _NAMES = 20_000  # hosts or types that are counted apart
 _ROWS = 100
-_PATIENCE = 0.25
 _MARK = 200  # bytes
 
 
@@ -29,7 +28,7 @@ class Digest(msgspec.Struct):
     statuses: dict[int, int]
     types: dict[str, int]
     """The 100 commonest."""
-    failures: list[Logged]
+    failures: list[LogLine]
     """The latest 100, newest first."""
     harvest: Harvest | None
 
@@ -41,14 +40,14 @@ class Digester:
         self._reader: threading.Thread | None = None
         self._forget()
 
-    def digest(self) -> Digest:
+    def digest(self, patience: float = 0.25) -> Digest:
         """Waits only a moment for what is new. The rest is read meanwhile, for the next call."""
         with self._lock:
             if not (self._reader and self._reader.is_alive()):
                 self._reader = threading.Thread(target=self._catch_up, daemon=True)
                 self._reader.start()
             reader = self._reader
-        reader.join(_PATIENCE)
+        reader.join(patience)
         with self._lock:
             totals = self._totals
             busiest = heapq.nlargest(_ROWS, totals.hosts.items(), key=lambda item: item[1].fetches)
@@ -57,7 +56,7 @@ class Digester:
                 {host: msgspec.structs.replace(row) for host, row in busiest},
                 dict(totals.statuses.most_common()),
                 dict(totals.types.most_common(_ROWS)),
-                list(self._failures),
+                [LogLine.of(line) for line in self._failures],
                 self._harvest.harvest(),
             )
 

@@ -2,16 +2,16 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import msgspec
 
-from longline.core.crawl_log import Logged, logged_in, read_log
+from longline.core.crawl_log import logged_in, read_log
 from longline.core.folder import JobFolder
 from longline.core.link import Hop, fingerprint
 from longline.core.urls import hostname_of
 from longline.engine import inquiry
-from longline.engine.log_reading import lines_with
+from longline.engine.log_reading import LogLine, lines_with
 from longline.engine.report import all_edges, is_link_rejection
 from longline.engine.treatment import Treatment, treatment_of
 from longline.engine.trial import Trial, in_trial
@@ -31,7 +31,7 @@ class Explanation(msgspec.Struct):
     url: str
     treatment: Treatment | None
     """None when neither the job nor its running crawl could be asked."""
-    logged: list[Logged]
+    logged: list[LogLine]
     """Its latest 50 lines in crawl.log."""
     rejected: list[Rejected]
     linked_from: str = ""
@@ -83,8 +83,9 @@ def _with_history(
 ) -> Explanation:
     """Only lines that have the text are looked at."""
     lines = logged_in(lines_with(folder.crawl_log, text, followed_by))
-    found.logged = list(deque((x for x in lines if is_same(x.url) and not is_link_rejection(x)), _EVENTS))
-    rows: Iterable[list[str]] = map(str.split, lines_with(folder.rejected_log, text, followed_by and r" \S"))
+    latest = deque((line for line in lines if is_same(line.url) and not is_link_rejection(line)), _EVENTS)
+    found.logged = [LogLine.of(line) for line in latest]
+    rows = map(str.split, lines_with(folder.rejected_log, text, followed_by and r" \S"))
     rejected = (Rejected(row[0], row[2]) for row in rows if len(row) == 3 and is_same(row[1]))
     found.rejected = list(deque(rejected, _EVENTS))
     return found

@@ -4,10 +4,50 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
+
 from longline.core.crawl_log import Logged, logged_in
+from longline.core.status import describe, is_failure
 
 _BLOCK = 1 << 16  # small, so that a thread that works through a log never keeps the others waiting long
 _TAIL = 1 << 18
+
+
+class LogLine(msgspec.Struct):
+    """What people want of a line of crawl.log."""
+
+    time: str
+    status: int
+    meaning: str
+    failed: bool
+    size: int | None
+    url: str
+    hops: str
+    via: str
+    type: str
+    annotations: list[str]
+    error: str
+
+    @staticmethod
+    def of(line: Logged) -> "LogLine":
+        status = int(line.status)
+        size, hops, via, media_type, notes = (
+            "" if value == "-" else value
+            for value in (line.size, line.path, line.via, line.type, line.annotations.partition("err=")[0])
+        )
+        return LogLine(
+            line.time,
+            status,
+            describe(status),
+            is_failure(status),
+            int(size) if size else None,
+            line.url,
+            hops,
+            via,
+            media_type,
+            [note for note in notes.split(",") if note],
+            line.error,
+        )
 
 
 def blocks(path: Path, start: int = 0, size: int = _BLOCK) -> Iterator[bytes]:
@@ -34,11 +74,11 @@ def lines_with(path: Path, text: str, followed_by: str = "") -> Iterator[str]:
             yield block[block.rfind(b"\n", 0, found.start()) + 1 : found.end()].decode(errors="replace")
 
 
-def tail(path: Path, most: int) -> list[Logged]:
+def tail(path: Path, most: int) -> list[LogLine]:
     """The last lines of crawl.log, newest first."""
     start = max(size_of(path) - _TAIL, 0)
     lines = lines_of(next(blocks(path, start, _TAIL), b""))[bool(start) :]
-    return list(logged_in(reversed(lines[-most:])))
+    return [LogLine.of(line) for line in logged_in(reversed(lines[-most:]))]
 
 
 def size_of(path: Path) -> int:

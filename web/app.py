@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from longline.web import guard, news, search
+from longline.web.console import add_console
 from longline.web.desks import Desks
 from longline.web.newsstand import Newsstand
 from longline.web.problems import Problem, answer_problems
@@ -36,5 +37,5 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(search.router)
     app.include_router(news.router)
     app.include_router(guard.router)
-    # The console's routers go here, each with dependencies=[guard.operator_only]. Its front page is guard.CONSOLE.
+    add_console(app, settings)
     return app

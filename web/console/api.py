@@ -1,0 +1,115 @@
+"""The console as JSON. Its answers are the engine's own structs, which msgspec encodes and describes."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Response
+
+from longline.core.urls import typed_url
+from longline.engine.control import Order
+from longline.engine.digest import Digest
+from longline.engine.explanation import Explanation, explain_in_folder
+from longline.engine.history import Curves, History
+from longline.engine.log_reading import LogLine, tail
+from longline.web.console.jobs import AllJobs, SeedError, NamedJob, Standing, seeds_in
+
+_PREFIX = "Job"  # keeps our schemas' names apart from those of search and news
+_MOST_LINES = 500
+
+router = APIRouter(prefix="/api/jobs", tags=["console"])
+_schemas: dict[str, Any] = {}
+
+
+@dataclass
+class Seeds:
+    urls: list[str]
+
+
+class Added(msgspec.Struct):
+    urls: list[str]
+    taken: bool
+    """Whether a running crawl has them. Otherwise they wait for its next run."""
+
+
+class _Answer(Response):
+    media_type = "application/json"
+
+    def render(self, content: object) -> bytes:
+        return msgspec.json.encode(content)
+
+
+def _gives(kind: object) -> dict[int | str, dict[str, Any]]:
+    [schema], named = msgspec.json.schema_components(
+        [kind], ref_template=f"#/components/schemas/{_PREFIX}{{name}}"
+    )
+    _schemas.update({_PREFIX + name: each for name, each in named.items()})
+    return {200: {"content": {"application/json": {"schema": schema}}}}
+
+
+def describe_answers(app: FastAPI) -> None:
+    without_ours = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = without_ours()
+        document["components"]["schemas"] |= _schemas
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]  # as FastAPI's manual has it
+
+
+@router.get("", responses=_gives(list[Standing]))
+def list_jobs(jobs: AllJobs) -> Response:
+    """Every job that is being served."""
+    return _Answer([job.standing() for job in jobs.values()])
+
+
+@router.get("/{name}", responses=_gives(Standing))
+def job_status(job: NamedJob) -> Response:
+    """Its counts, its hosts and why each waits, and its fields' fill rates."""
+    return _Answer(job.standing())
+
+
+@router.get("/{name}/history", responses=_gives(Curves))
+def job_history(job: NamedJob) -> Response:
+    """Its rate and its queue over time."""
+    return _Answer(History.load(job.folder).curves())
+
+
+@router.get("/{name}/report", responses=_gives(Digest))
+def job_report(job: NamedJob) -> Response:
+    """Its hosts, status codes, types, latest failures and harvest rate."""
+    return _Answer(job.digest())
+
+
+@router.get("/{name}/log", responses=_gives(list[LogLine]))
+def job_log(job: NamedJob, lines: Annotated[int, Query(ge=1, le=_MOST_LINES)] = 100) -> Response:
+    """The end of crawl.log, newest first."""
+    return _Answer(tail(job.folder.crawl_log, lines))
+
+
+@router.get("/{name}/explain", responses=_gives(Explanation))
+def explain_url(job: NamedJob, url: str) -> Response:
+    """How the job treats a URL, and what has happened to it. Nothing is fetched."""
+    try:
+        url = typed_url(url)
+    except ValueError:
+        raise HTTPException(400, "That is not an http or https URL.") from None
+    return _Answer(explain_in_folder(job.folder, url))
+
+
+@router.post("/{name}/seeds", responses=_gives(Added))
+def add_seeds(job: NamedJob, seeds: Seeds) -> Response:
+    """Add seeds, which widen the scope. If any is not an http or https URL, none is added."""
+    try:
+        urls = seeds_in(seeds.urls)
+    except SeedError as mistake:
+        raise HTTPException(400, str(mistake)) from None
+    return _Answer(Added(urls, job.add_seeds(urls)))
+
+
+@router.post("/{name}/{action}", responses=_gives(Standing))
+def steer(job: NamedJob, action: Order) -> Response:
+    """Pause, resume or stop a running crawl. The answer is 409 if none is running."""
+    job.order(action)
+    return _Answer(job.standing())

@@ -1,0 +1,125 @@
+"""The jobs being served: how each stands, and what the operator may ask of it."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from fastapi import Depends, HTTPException, Request
+
+from longline.core.errors import FolderError
+from longline.core.folder import JobFolder
+from longline.core.urls import typed_credentials, typed_url
+from longline.engine import control
+from longline.engine.digest import Digester
+from longline.engine.status import Phase, Summary, read_status
+
+MOST_SEEDS = 10_000
+_STOP_SECONDS = 3.0  # for which an answer waits, so that it can usually say "stopped"
+_ORDERS: dict[str, list[control.Order]] = {
+    Phase.RUNNING: ["pause", "stop"],
+    Phase.WAITING: ["pause", "stop"],
+    Phase.PAUSED: ["resume", "stop"],
+}
+
+
+class NoCrawl(StrEnum):
+    """Why a folder has no status."""
+
+    NOT_STARTED = "not_started"
+    STARTING = "starting"
+    IMPORTED = "imported"
+    UNREADABLE = "unreadable"
+
+
+class Standing(msgspec.Struct):
+    name: str
+    state: str
+    """`running`, `paused`, `waiting` (between passes), `finished`, `limited`, `stopped` or `interrupted`;
+    or, with no status, `not_started`, `starting`, `imported` or `unreadable`."""
+    orders: list[control.Order]
+    """Those that would change its state."""
+    status: Summary | None = None
+    """As `longline status --json` gives it, but with the job's short name as its folder."""
+
+
+class ServedJob:
+    def __init__(self, name: str, path: Path) -> None:
+        self.name = name
+        self.folder = JobFolder(path)
+        self.digest = Digester(self.folder).digest
+
+    def standing(self) -> Standing:
+        try:
+            status = read_status(self.folder)
+        except (FolderError, OSError):
+            return Standing(self.name, self._why_no_status(), [])
+        status.folder = self.name
+        return Standing(self.name, status.phase, _ORDERS.get(status.phase, []), status)
+
+    def order(self, action: control.Order) -> None:
+        if not self.standing().orders:
+            raise HTTPException(409, "This crawl is not running. Start or resume it with longline run.")
+        control.order(self.folder, action)
+        if action == "stop":
+            control.has_ended(self.folder, _STOP_SECONDS)
+
+    def add_seeds(self, urls: list[str]) -> bool:
+        """Returns whether a running crawl has taken them."""
+        if control.is_imported(self.folder):
+            raise HTTPException(409, "This folder holds imported records, and has no crawl.")
+        return control.add_seeds(self.folder, urls)
+
+    def _why_no_status(self) -> NoCrawl:
+        try:
+            if control.is_imported(self.folder):
+                return NoCrawl.IMPORTED
+            return NoCrawl.STARTING if self.folder.in_use() else NoCrawl.NOT_STARTED
+        except (FolderError, OSError):
+            return NoCrawl.UNREADABLE
+
+
+class SeedError(ValueError):
+    """Its phrase is a key into the translations. It gives a position and never the text, which may be secret."""
+
+    def __init__(self, phrase: str, number: int = 0) -> None:
+        super().__init__(phrase.format(number=f"{number:,}"))
+        self.phrase, self.number = phrase, number
+
+
+def seeds_in(lines: list[str]) -> list[str]:
+    """Each must spell out its scheme: a seed widens the scope, so a stray word must not become one."""
+    seeds = []
+    for number, line in enumerate(lines, 1):
+        if not (text := line.replace("\ufeff", "").strip()):
+            continue
+        try:
+            url = typed_url(text) if re.fullmatch(r"(?i)https?://(?!.*\shttps?://).+", text) else ""
+        except ValueError:
+            url = ""
+        if not url:
+            raise SeedError("Line {number} is not one URL that begins with http:// or https://.", number)
+        if typed_credentials(text):
+            raise SeedError("Line {number} has a user or password. Those belong in the job file.", number)
+        seeds.append(url)
+    if not 0 < len(seeds) <= MOST_SEEDS:
+        raise SeedError("Give between 1 and {number} URLs at a time.", MOST_SEEDS)
+    return list(dict.fromkeys(seeds))
+
+
+async def _all_jobs(request: Request) -> dict[str, ServedJob]:
+    jobs: dict[str, ServedJob] = request.app.state.jobs
+    return jobs
+
+
+AllJobs = Annotated[dict[str, ServedJob], Depends(_all_jobs)]
+
+
+async def _named(name: str, jobs: AllJobs) -> ServedJob:
+    if name not in jobs:
+        raise HTTPException(404, "No job of that name is being served.")
+    return jobs[name]
+
+
+NamedJob = Annotated[ServedJob, Depends(_named)]

@@ -1,0 +1,115 @@
+"""The console's pages and forms."""
+
+import re
+import time
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+
+from longline.core.status import describe, is_failure
+from longline.core.terminal import duration, size
+from longline.core.urls import typed_url
+from longline.engine.control import Order
+from longline.engine.explanation import explain_in_folder
+from longline.engine.history import History
+from longline.engine.log_reading import tail
+from longline.frontier.holds import TROUBLES
+from longline.web.console.charts import chart
+from longline.web.console.jobs import AllJobs, SeedError, NamedJob, ServedJob, seeds_in
+from longline.web.guard import CONSOLE
+from longline.web.pages import path, render, templates
+
+_LOG_LINES = 100
+
+Tab = Literal["", "hosts", "errors", "log", "explain", "seeds"]
+
+router = APIRouter(prefix=CONSOLE, include_in_schema=False)
+templates.filters |= {"grouped": "{:,.0f}".format, "size": size, "duration": duration, "meaning": describe}
+templates.tests |= {"failure": is_failure, "trouble": TROUBLES.__contains__}
+
+
+@router.get("")
+def job_list(request: Request, jobs: AllJobs) -> Response:
+    return render(request, "console/jobs.html", standings=[job.standing() for job in jobs.values()])
+
+
+@router.get("/{name}")
+def overview(request: Request, job: NamedJob, span: Literal["", "recent", "whole"] = "") -> Response:
+    curves, digest = History.load(job.folder).curves(), job.digest()
+    span = span or ("recent" if job.standing().state in ("running", "paused") else "whole")
+    points = curves.recent if span == "recent" else curves.whole
+    seconds = [point.seconds for point in points]
+    harvest = digest.harvest.curve if digest.harvest else []
+    return _page(
+        request,
+        job,
+        "",
+        digest=digest,
+        span=span,
+        rate_chart=chart(
+            seconds, [each.pages_per_second for each in points], [each.errors_per_second for each in points]
+        ),
+        queue_chart=chart(seconds, [point.queued for point in points]),
+        harvest_chart=chart([n for n, _ in harvest], [100 * hits / n for n, hits in harvest], top=100),
+    )
+
+
+@router.get("/{name}/hosts")
+def hosts(request: Request, job: NamedJob) -> Response:
+    return _page(request, job, "hosts", digest=job.digest())
+
+
+@router.get("/{name}/errors")
+def errors(request: Request, job: NamedJob) -> Response:
+    return _page(request, job, "errors", digest=job.digest())
+
+
+@router.get("/{name}/log")
+def log(request: Request, job: NamedJob) -> Response:
+    return _page(request, job, "log", lines=tail(job.folder.crawl_log, _LOG_LINES))
+
+
+@router.get("/{name}/explain")
+def explain(request: Request, job: NamedJob, url: str = "") -> Response:
+    try:
+        plain = typed_url(url) if url.strip() else ""
+    except ValueError:
+        return _page(request, job, "explain", 400, url=_masked(url), found=None)
+    if plain != url and "@" in url:  # keep a password out of the page and its links
+        return _go(request, job, "explain", url=plain)
+    found = explain_in_folder(job.folder, plain) if plain else None
+    return _page(request, job, "explain", url=url.strip(), found=found)
+
+
+@router.get("/{name}/seeds")
+def seed_form(request: Request, job: NamedJob, added: int = 0, taken: bool = False) -> Response:
+    return _page(request, job, "seeds", added=added, taken=taken, typed="", mistake=None)
+
+
+@router.post("/{name}/seeds")
+def add_seeds(request: Request, job: NamedJob, urls: Annotated[str, Form()] = "") -> Response:
+    try:
+        seeds = seeds_in(urls.splitlines())
+    except SeedError as mistake:
+        return _page(request, job, "seeds", 400, added=0, typed=_masked(urls), mistake=mistake)
+    return _go(request, job, "seeds", added=len(seeds), taken=int(job.add_seeds(seeds)))
+
+
+@router.post("/{name}/{action}")
+def steer(request: Request, job: NamedJob, action: Order, tab: Annotated[Tab, Form()] = "") -> Response:
+    job.order(action)
+    return _go(request, job, tab)
+
+
+def _page(request: Request, job: ServedJob, tab: Tab, code: int = 200, **values: object) -> Response:
+    template = f"console/{tab or 'overview'}.html"
+    return render(request, template, code, job=job.standing(), tab=tab, now=time.time(), **values)
+
+
+def _go(request: Request, job: ServedJob, tab: Tab, **query: object) -> Response:
+    return RedirectResponse(path(request, f"{CONSOLE}/{job.name}/{tab}".rstrip("/"), **query), 303)
+
+
+def _masked(text: str) -> str:
+    return re.sub(r"(?<![^/\s])[^/\s:]*+:[^/\s@]*+@", "***@", text)
