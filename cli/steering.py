@@ -34,7 +34,7 @@ def status(directory: str, as_json: bool) -> None:
         click.echo(msgspec.json.format(msgspec.json.encode(summary)))
     elif summary.phase in UNDER_WAY:
         click.echo(printable(f"{summary.name} is {summary.phase} (pass {summary.pass_number})"))
-        advice = waiting_lines(summary) if summary.phase is Phase.PAUSED else []
+        advice = waiting_lines(summary) if summary.phase is Phase.PAUSED or not summary.workers else []
         parts = [[progress_line(summary), *advice], host_lines(summary), fill_lines(summary)]
         click.echo("\n\n".join("\n".join(f"  {line}" for line in part) for part in parts if part))
     else:

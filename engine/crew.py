@@ -29,6 +29,8 @@ class Member:
         self.fetching = 0
         self.heard = now
         self.started = False
+        self.owed = 0
+        """Leases that it takes from the others on joining, though they have the connections."""
         self.alone = False
         """It holds one suspect URL, and gets no other until that has its outcome."""
 
@@ -60,6 +62,7 @@ class Crew:
 
     def hire(self, epoch: int, now: float) -> Member:
         member = self.members[epoch] = Member(epoch, self._pool.start(), now)
+        member.owed = sum(each.fetching for each in self.members.values()) // len(self.members)
         self._selector.register(member.channel.socket, selectors.EVENT_READ, member)
         return member
 
@@ -90,6 +93,7 @@ class Crew:
 
     def assign(self, tickets: list[Ticket]) -> None:
         available, share = self._available(), self._share
+        newcomers = [member for member in available if member.started for _ in range(member.owed)]
         batches: dict[Member, list[Lease]] = {}
         for ticket in tickets:
             if ticket.crashes:
@@ -98,7 +102,10 @@ class Crew:
             # Go back to a worker with an idle connection to the host, so that connections stay within its cap too.
             idle = ticket.host.idle_workers
             member = self.members.get(idle.pop()) if idle else None
-            if member not in available or member.fetching >= share or len(member.tickets) > _BACKLOG:
+            if newcomers:
+                member = newcomers.pop()
+                member.owed -= 1
+            elif member not in available or member.fetching >= share or len(member.tickets) > _BACKLOG:
                 member = min(available, key=lambda each: (len(each.tickets) > _BACKLOG, each.fetching))
             batches.setdefault(member, []).append(self._hand(ticket, member))
         for member in self.members.values() if self._suspects else ():

@@ -36,9 +36,11 @@ def serve():
 def crawl(tmp_path):
     """crawl(site or seeds, **job keys) runs a job. Calling it again runs the same folder again."""
 
-    def run(seeds, *, into="crawl", refresh=False, retry_failed=False, **job):
+    def run(seeds, *, into="crawl", refresh=False, retry_failed=False, cluster=None, **job):
         job = {"seeds": seeds.url if isinstance(seeds, Site) else seeds, "workers": 1, **job}
-        summary = longline.run(job, tmp_path / into, refresh=refresh, retry_failed=retry_failed)
+        summary = longline.run(
+            job, tmp_path / into, refresh=refresh, retry_failed=retry_failed, cluster=cluster
+        )
         return Crawled(tmp_path / into, summary)
 
     return run
