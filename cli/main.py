@@ -21,6 +21,8 @@ class _Commands(click.Group):
         command: click.Command | None = self.registry.find("command", cmd_name)
         if command is None and not ctx.resilient_parsing:
             ctx.fail(f'no command "{cmd_name}"; {suggest(cmd_name, self.list_commands(ctx))}')
+        if command and ctx.resilient_parsing:
+            _complete_as_paths(command)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -60,6 +62,14 @@ def _plain_errors(ctx: click.Context) -> Iterator[None]:
     except (LonglineError, OSError) as error:
         click.echo("longline: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
         ctx.exit(1 if isinstance(error, CrawlError) else 2)
+
+
+def _complete_as_paths(command: click.Command) -> None:
+    """While a shell completes. An argument such as "a job file or a URL" is text, which click leaves bare."""
+    for parameter in command.params:
+        may_be_path = isinstance(parameter, click.Argument) or parameter.metavar in ("FILE", "DIR", "PATH")
+        if may_be_path and parameter.type is click.STRING:
+            parameter.type = click.Path()
 
 
 @click.group(

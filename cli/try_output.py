@@ -180,6 +180,6 @@ def _request(link: Link, whole: bool) -> str:
         parts.append(_safe(link.body.decode(errors="replace")[: None if whole else _CHARACTERS]))
     if link.anchor:
         parts.append(click.style(_safe(link.anchor[: None if whole else 40]), dim=True))
-    if link.data:
-        parts.append(f"with {_shown(link.data, whole)}")
+    if carried := {key: value for key, value in (link.data or {}).items() if value != {} and key[:1] != "_"}:
+        parts.append(f"with {_shown(carried, whole)}")
     return "  ".join(parts)

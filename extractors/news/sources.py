@@ -18,7 +18,7 @@ from longline.extractors.sitemaps import Sitemaps
 if TYPE_CHECKING:
     from longline.core.page import Page
 
-LEAD = "news_lead"
+LEAD = "_lead"
 """In a link's data: what the source said of the article."""
 TURN = "news_turn"
 """In a link's data: this is a later page of a source, and which."""

@@ -10,11 +10,12 @@ from longline.core.link import Link
 
 NOTE = "pages"
 FIELDS = "fields"
-TURN = "turn"
-NOTICE = "notice"
-ASKED = "asked"
+# `longline try` shows what a link carries, but for keys that start with an underscore.
+TURN = "_turn"
+NOTICE = "_notice"
+ASKED = "_asked"
 """In the data of a redirect: the URL that was first asked for."""
-ENTRY = "entry"
+ENTRY = "_entry"
 """In the data of a link that `follow: auto` chose: the date in its row, if any."""
 
 
