@@ -44,7 +44,7 @@ def news(folder: Path, words: tuple[str, ...], **flags: Any) -> None:
       longline news crawls/daily                          the latest, by category
       longline news crawls/daily --new                    what you have not seen
       longline news crawls/daily 考研 --since 3d
-      longline news crawls/daily --story 42
+      longline news crawls/daily --story 1
       longline news crawls/daily --category tech --atom tech.xml
     """
     from longline.subscribing import News

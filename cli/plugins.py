@@ -27,7 +27,7 @@ def plugins(ctx: click.Context, arguments: tuple[str, ...]) -> None:
       longline plugins
       longline plugins writer
       longline plugins documents
-      longline plugins news.yaml my_extractor
+      longline plugins news.yaml text
     """
     from longline import cli
     from longline.jobs.loading import job_registry, registry_of
