@@ -10,6 +10,7 @@ from longline.frontier.holds import Hold
 _HOLDS = {
     Hold.DOWN: "it does not answer",
     Hold.BACK_OFF: "backing off",
+    Hold.ROBOTS_FAILED: "its robots.txt could not be fetched",
     Hold.ROBOTS: "its robots.txt is being fetched",
     Hold.QUOTA: "it has had its share of this pass",
     Hold.RETRIES: "failed pages are to be tried again",
@@ -17,7 +18,7 @@ _HOLDS = {
     Hold.DELAY: "the delay between requests",
     Hold.CONNECTIONS: "all its connections are in use",
     Hold.QUEUE: "its queue has a URL in flight",
-    Hold.SLOTS: "waiting for a free slot",
+    Hold.TURN: "waiting for its turn",
     Hold.FETCHING: "all its URLs are being fetched",
     Hold.PAUSED: "the crawl is paused",
     Hold.NEXT_RUN: "left for the next run",

@@ -68,7 +68,7 @@ class Summary(msgspec.Struct, kw_only=True):
     rejected: dict[str, int]
     """Distinct links in the whole crawl, by the rule that rejected them."""
     hosts: list[HostStanding] = []
-    """Up to 100: those in trouble, then those with the most URLs."""
+    """The 100 with the most URLs, though half the places go first to those in trouble."""
     holds: dict[Hold, int] = {}
     """How many sites wait for each reason."""
     waits: list[Wait]

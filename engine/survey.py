@@ -1,6 +1,5 @@
 """Which hosts have URLs waiting, and why. Each look covers a share of them, so its cost has a bound."""
 
-import heapq
 from collections import Counter
 
 from longline.engine.status import HostStanding
@@ -8,7 +7,7 @@ from longline.frontier.dispatch import Dispatcher
 from longline.frontier.holds import TROUBLES, Hold
 from longline.frontier.hosts import Origin
 
-SHOWN = 100
+_SHOWN = 100
 _STEP = 500  # origins at each look, besides those that are shown
 
 
@@ -21,7 +20,7 @@ class Survey:
         self._last_round: Counter[Hold] = Counter()
 
     def look(self, now: float) -> tuple[list[HostStanding], dict[Hold, int]]:
-        """Those in trouble or with most URLs, as they are now; and all of them by hold, as they last were."""
+        """Those with most URLs or in trouble, as they are now; and all of them by hold, as they last were."""
         if not self._unseen:
             self._unseen, self._this_round = self._dispatcher.origins(), Counter()
         step, self._unseen[-_STEP:] = self._unseen[-_STEP:], []
@@ -30,9 +29,10 @@ class Survey:
         self._this_round.update(held[origin][0] for origin in step if origin in held)
         if not self._unseen or self._this_round.total() > self._last_round.total():
             self._last_round = self._this_round
-        self._shown = heapq.nsmallest(
-            SHOWN, held, key=lambda each: (held[each][0] not in TROUBLES, -each.queue.size, each.queue.origin)
-        )
+        largest = sorted(held, key=lambda origin: (-origin.queue.size, origin.queue.origin))
+        troubled = [origin for origin in largest if held[origin][0] in TROUBLES][: _SHOWN // 2]
+        chosen = set(list(dict.fromkeys(troubled + largest))[:_SHOWN])
+        self._shown = [origin for origin in largest if origin in chosen]
         return [_standing(origin, now, *held[origin]) for origin in self._shown], dict(self._last_round)
 
 

@@ -9,20 +9,21 @@ from longline.frontier.hosts import Origin
 class Hold(StrEnum):
     DOWN = "down"  # it does not answer, or has blocked us
     BACK_OFF = "back_off"
-    ROBOTS = "robots"  # its robots.txt is not yet known
+    ROBOTS_FAILED = "robots_failed"
     QUOTA = "quota"
+    ROBOTS = "robots"  # its robots.txt is being fetched
     RETRIES = "retries"
     CRAWL_DELAY = "crawl_delay"
     DELAY = "delay"
     CONNECTIONS = "connections"
     QUEUE = "queue"  # another URL has the queue key
-    SLOTS = "slots"
+    TURN = "turn"  # it is ready, but the slots or the workers are busy
     FETCHING = "fetching"  # nothing holds it: all its URLs are out
     PAUSED = "paused"
     NEXT_RUN = "next_run"
 
 
-TROUBLES = (Hold.DOWN, Hold.BACK_OFF, Hold.ROBOTS, Hold.QUOTA)
+TROUBLES = (Hold.DOWN, Hold.BACK_OFF, Hold.ROBOTS_FAILED, Hold.QUOTA)
 """Those that are the host's own, and so hold it whether or not the crawl is running."""
 
 
@@ -35,7 +36,7 @@ def hold_of(
         return (Hold.RETRIES, origin.last_retry, "") if origin.last_retry > now else None
     if origin.closed_until > now:
         return (
-            Hold.ROBOTS if "robots.txt" in origin.trouble else Hold.DOWN,
+            Hold.ROBOTS_FAILED if "robots.txt" in origin.trouble else Hold.DOWN,
             origin.closed_until,
             origin.trouble,
         )
@@ -57,4 +58,4 @@ def hold_of(
         return Hold.CRAWL_DELAY if crawl_delay > politeness.delay else Hold.DELAY, origin.wakes_at, ""
     if gate.in_flight >= gate.connections(politeness, delay):
         return Hold.CONNECTIONS, 0.0, ""
-    return Hold.QUEUE if origin.held and origin.listed is None else Hold.SLOTS, 0.0, ""
+    return Hold.QUEUE if origin.held and origin.listed is None else Hold.TURN, 0.0, ""
