@@ -1,0 +1,70 @@
+"""A job folder that a release wrote opens, whole, in every later one."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+import longline
+from longline.core.folder import FORMAT
+from tests.crawls import Crawled, command, path_of
+from tests.formats.sample import ORIGIN, pages, run
+
+NOTICES = [f"/news/{number}.html" for number in range(1, 7)]
+FIRST = ["/", "/en/", "/en/apply.html", "/en/research.html", "/news/", *NOTICES, "/news/index-2.html"]
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def sample(request, tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(f"format-{request.param}.zip"), tmp_path)
+    return tmp_path
+
+
+def test_its_records_are_read_and_searched(sample):
+    crawled = Crawled(sample / "site")
+    assert crawled.paths == sorted([*FIRST, "/a"])
+    assert crawled["/news/1.html"].fields == {"日期": date(2026, 9, 20), "名额": 1200}
+    assert "新增栏目" in crawled["/"].text
+    assert [path_of(hit.url) for hit in longline.search("考研 名额>1000", sample / "site")] == [NOTICES[0]]
+    assert longline.search("演示网站", sample / "site", history=True).total == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "shown"),
+    [
+        ("status site", "pass 2"),
+        ("report site", "university.test"),
+        ("rank site", f"{ORIGIN}/news/"),
+        (f"explain site {ORIGIN}/private/staff.html", "refused by robots"),
+        ("export site -f jsonl", "第一个新栏目"),
+        ("news news", "复试安排"),
+    ],
+)
+def test_commands_read_it(sample, arguments, shown):
+    done = command(*arguments.split(), cwd=sample)
+    assert done.returncode == 0, done.stderr
+    assert shown in done.stdout
+
+
+def test_its_crawl_goes_on_with_its_queue_cookies_and_validators(sample, serve):
+    site = serve(pages(2))
+    assert run("site", sample / "site", site, refresh=True).saved == 1
+    asked = {path_of(request.path): request.headers for request in site.requests}
+    assert asked["/b"]["cookie"] == "visitor=1"
+    assert asked["/en/apply.html"]["if-none-match"] == '"first"'
+
+    everything = sorted([*FIRST, "/a", "/b"])
+    command("compact", sample / "site").check_returncode()
+    assert Crawled(sample / "site").paths == Crawled(sample / "site").paths_in_files() == everything
+    with closing(sqlite3.connect(sample / "site/sql/records.db")) as database:
+        ((table,),) = database.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%名额%'")
+        assert sorted(path_of(url) for (url,) in database.execute(f"SELECT url FROM {table}")) == NOTICES
+
+
+def test_its_news_is_not_filed_again(sample, serve):
+    before = longline.News(sample / "news").latest()
+    run("news", sample / "news", serve(pages(2)))
+    assert before and longline.News(sample / "news").latest() == before
