@@ -9,8 +9,8 @@ _MOST_SPELLINGS = 16
 _MOST_CHARS = 48
 
 
-def anchors(choices: Sequence[str]) -> tuple[list[bytes], bool]:
-    """Stored spellings, one of which is in every match, and whether they cover the whole of it.
+def anchors(choices: Sequence[str]) -> tuple[list[bytes], slice]:
+    """Stored spellings, one of which is in every match, and the part of the term that they spell.
 
     `choices` has the characters that may stand at each place of the term. Where those multiply to too many
     spellings, as in a long Cyrillic word in any case, the longest stretch that does not is used.
@@ -25,4 +25,4 @@ def anchors(choices: Sequence[str]) -> tuple[list[bytes], bool]:
             best = slice(start, end)
     # A character that XML cannot hold is in no record. Nor is \1.
     found = [escape("".join(spelling)) or b"\1" for spelling in product(*choices[best])]
-    return found, best.stop - best.start == len(choices)
+    return found, best

@@ -7,9 +7,10 @@ may lie in markup, or in an escape.
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from mmap import mmap
 from operator import itemgetter
+from threading import get_ident
 from typing import Any
 
 import ahocorasick_rs
@@ -110,13 +111,18 @@ class Automaton:
 
     @cached_property
     def _database(self) -> Any:
-        terms = [*self.terms, *_DECOYS[len(self.terms) :], *_COMMON_DECOYS]
-        if sum(map(bytes.isascii, self.terms)) > 12:
-            terms.append(_SHORT_DECOY)
-        database = hyperscan.Database()
-        flags = hyperscan.HS_FLAG_CASELESS if self._caseless else 0
-        database.compile(terms, flags=flags, literal=self._literal)
-        return database
+        return _compiled(tuple(self.terms), self._literal, self._caseless, get_ident())
+
+
+@lru_cache(maxsize=4)
+def _compiled(terms: tuple[bytes, ...], literal: bool, caseless: bool, _thread: int) -> Any:
+    """Once for each thread, however many copies of the task it is sent. Two cannot scan with one database."""
+    decoys = [*_DECOYS[len(terms) :], *_COMMON_DECOYS]
+    if sum(map(bytes.isascii, terms)) > 12:
+        decoys.append(_SHORT_DECOY)
+    database = hyperscan.Database()
+    database.compile([*terms, *decoys], flags=hyperscan.HS_FLAG_CASELESS if caseless else 0, literal=literal)
+    return database
 
 
 def _line_end(data: mmap, start: int, stop: int) -> int:

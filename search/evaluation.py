@@ -2,15 +2,26 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from longline.analysis.folding import fold
-from longline.scanner.census import HEADING_WEIGHT, TITLE_WEIGHT, Census, Ints, Mask
+from longline.scanner.catalog import ZONES, Ints, Mask, Zone
+from longline.scanner.census import Census
 from longline.scanner.query import And, Compare, Equals, Near, Node, Not, Or, Question, Site, Text
-from longline.scanner.stored import Stored, split_url
-from longline.scanner.terms import pattern_of
+from longline.scanner.stored import BUILT_IN, Stored, split_url
+from longline.scanner.terms import is_one_piece, pattern_of
 from longline.scanner.values import as_amount, as_number, meets
+
+TITLE_WEIGHT = 3
+HEADING_WEIGHT = 2  # on top of the 1 that a heading has as part of the text
+
+_CONTENT_WEIGHTS = np.zeros(ZONES)
+_CONTENT_WEIGHTS[[Zone.TITLE, Zone.TEXT, Zone.FIELDS]] = TITLE_WEIGHT, 1, 1
+_OWN_ZONES = {"title": Zone.TITLE, "text": Zone.TEXT, "headings": Zone.HEADINGS}
+_FOR_EVER = 1e6
 
 
 class Evaluation:
@@ -43,20 +54,22 @@ class Evaluation:
                 return self._passing(partial(_equals, node), among & self.mask(self._candidates(node)))
             case Compare():
                 return self._passing(partial(_compares, node), among)
-            case Site():
-                return self._passing(partial(_on_site, node), among)
+            case Site(host, port, path):
+                catalog = self.census.catalog
+                among = catalog.label(among)
+                among &= catalog.columns["site"].passing(lambda site: f".{site}".endswith(f".{host}"))
+                return self._passing(partial(_beneath, node), among) if port or path else among
 
     def postings(self, term: Text) -> tuple[Ints, Ints]:
         """The records that match a term, and its weighted frequency in each."""
         if term not in self._postings:
-            vocabulary = self.census.vocabulary
-            if term in vocabulary.counted:
-                records, weights = self.census.having(vocabulary.pieces[term][0])
-            else:
-                records = self._candidates(term)
-                weights = np.array(self.census.read(records, partial(_frequency, term), 0), np.int64)
-            found = weights > 0
-            self._postings[term] = records[found], weights[found]
+            weights, doubtful = self._counted(term)
+            if len(doubtful):
+                # Only wildcards can make the pattern slow on one record.
+                seconds = min(self.census.seconds_left(), _FOR_EVER) if term.wild else None
+                weights[doubtful] = self.census.read(doubtful, partial(_frequency, term, seconds), 0)
+            records = (weights > 0).nonzero()[0]
+            self._postings[term] = records, weights[records].astype(np.int64)
         return self._postings[term]
 
     def mask(self, records: Ints) -> Mask:
@@ -64,10 +77,29 @@ class Evaluation:
         mask[records] = True
         return mask
 
+    def _counted(self, term: Text) -> tuple[NDArray[Any], Ints]:
+        """Each record's weight by the census, and the records that must be read to know it."""
+        size = len(self.census)
+        if not is_one_piece(term):
+            return np.zeros(size), self._candidates(term)
+        records, zones, hits = self.census.counts(self.census.vocabulary.pieces[term][0])
+        if not len(records):
+            return hits, records
+        if term.field:  # a job's field or a mark may have any name, even that of a built-in element
+            elsewhere = zones >= Zone.FIELDS
+            if term.field in BUILT_IN - _OWN_ZONES.keys():
+                elsewhere |= zones == Zone.HEAD
+            own = hits * (zones == _OWN_ZONES.get(term.field, -1))
+            return np.bincount(records, own, size), self.mask(records[elsewhere]).nonzero()[0]
+        weights = np.bincount(records, hits * _CONTENT_WEIGHTS[zones], size)
+        if len(headings := (zones == Zone.HEADINGS).nonzero()[0]):
+            weights += np.bincount(records[headings], hits[headings] * HEADING_WEIGHT, size) * (weights > 0)
+        return weights, records[:0]
+
     def _candidates(self, term: Text | Equals) -> Ints:
-        mask = np.ones(len(self.census), bool)
+        mask = self.census.live.copy()
         for piece in self.census.vocabulary.pieces[term]:
-            mask &= self.mask(self.census.having(piece)[0])
+            mask &= self.mask(self.census.counts(piece).records)
         return np.flatnonzero(mask)
 
     def _passing(self, test: Callable[[Stored], bool], among: Mask) -> Mask:
@@ -81,9 +113,9 @@ def _reads_records(node: Node) -> bool:
     return not isinstance(node.part if isinstance(node, Not) else node, Text | Question)
 
 
-def _frequency(term: Text, record: Stored) -> int:
+def _frequency(term: Text, seconds: float | None, record: Stored) -> int:
     def count(values: list[str]) -> int:
-        return sum(len(find(value, overlapped=True)) for value in values)
+        return sum(len(find(value, overlapped=True, timeout=seconds)) for value in values)
 
     find = pattern_of(term).findall
     values = record.values(term.field)
@@ -125,6 +157,6 @@ def _compares(compare: Compare, record: Stored) -> bool:
     )
 
 
-def _on_site(site: Site, record: Stored) -> bool:
-    host, port, path = split_url(record.url)
-    return f".{host}".endswith(f".{site.host}") and site.port in ("", port) and path.startswith(site.path)
+def _beneath(site: Site, record: Stored) -> bool:
+    _, port, path = split_url(record.url)
+    return site.port in ("", port) and path.startswith(site.path)

@@ -52,7 +52,7 @@ def _hit(record: Stored, place: Place, wanted: Wanted) -> Hit:
         highlights(title, in_title),
         fields,
         *labels_of(record),
-        record_id(record),
+        record_id(record.url, xml),
         xml,
     )
 

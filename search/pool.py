@@ -18,13 +18,21 @@ from longline.core.errors import LonglineError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ATTEMPTS = 3
+ATTEMPTS = 3
 _PIPE_BYTES = 1 << 20
 
 
 class Pool(Protocol):
     def map(self, task: Callable[[Item], Result], items: Sequence[Item], /) -> Iterable[Result]:
         """`task(item)` for each item, in order. A `concurrent.futures` executor will do."""
+
+
+class DiedError(LonglineError):
+    def __str__(self) -> str:
+        return (
+            f"a scanning process died {ATTEMPTS} times on the same records; "
+            "check that memory is free and that the disk can be read"
+        )
 
 
 def cores() -> int:
@@ -50,11 +58,8 @@ class Forks:
                 turn, deaths = index % stride, 0
                 while (reply := children[turn].receive()) is None:
                     children.pop(turn).end()
-                    if (deaths := deaths + 1) == _ATTEMPTS:
-                        raise LonglineError(
-                            f"a scanning process died {deaths} times on the same records; "
-                            "check that memory is free and that the disk can be read"
-                        )
+                    if (deaths := deaths + 1) == ATTEMPTS:
+                        raise DiedError
                     children.insert(turn, _Child(task, items[index::stride], children))
                 result, error = reply
                 if error:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from longline.scanner.census import Ints
+from longline.scanner.catalog import Ints
 
 K1, B = 1.2, 0.75
 

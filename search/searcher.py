@@ -1,31 +1,38 @@
 """Answering any number of requests in one pass: sharing out the scan, and merging what comes back."""
 
+import difflib
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from longline.analysis.standing import Standing
 from longline.analysis.words import Splitter
 from longline.core.errors import QueryError
-from longline.scanner.census import Ints
-from longline.scanner.groups import Groups
-from longline.scanner.hits import Place, Wanted, read_hits
+from longline.scanner import lookup
+from longline.scanner.hits import Wanted, read_hits
+from longline.scanner.merging import Merge, Whole
+from longline.scanner.plan import Allowance, Plan
 from longline.scanner.pool import Forks, Pool
 from longline.scanner.query import fields_of
-from longline.scanner.ranking import Matches, Statistics
-from longline.scanner.request import FACETS, Group, Hit, Request, Results
-from longline.scanner.shares import Block, cut
-from longline.scanner.syntax import parse
-from longline.scanner.tally import Answer, Plan, Scan
+from longline.scanner.ranking import Statistics
+from longline.scanner.request import Hit, Request, Results
+from longline.scanner.sample import Sample
+from longline.scanner.shares import Share, cut
+from longline.scanner.tally import Scan, Tally, View
+from longline.scanner.terms import pieces_of
+from longline.scanner.vocabulary import anchor_of
 
-SHARE_BYTES = 16 << 20
-SPARE_MATCHES = 20_000
-"""Kept beyond those asked for, when a query has so many that the worst are dropped by their score so far."""
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
+Outcome = Results | QueryError | Plan | None
+"""A Plan is to be run in the first one's place. None is for one that was set aside."""
+
+SHARE_BYTES = 32 << 20
 _HITS_A_TASK = 25
 
 
@@ -40,62 +47,81 @@ class Searcher:
         *,
         history: bool = False,
         public: bool = False,
+        warm: bool = False,
     ) -> None:
-        self._history, self._public = history, public
+        """The last three are those of a View."""
         self._folders = [os.fspath(folder) for folder in folders]
-        self._pool, self._share_bytes = pool or Forks(), share_bytes
+        self._pool, self._share_bytes, self._view = pool or Forks(), share_bytes, View(history, public, warm)
         self._splitter = Splitter.of_jobs(self._folders)
+        self.on_progress: Callable[[], None] = lambda: None
+        """Called as each task of the pool ends. It may raise, to end the pass."""
 
     def plan(self, request: Request) -> Plan:
         """Raises QueryError for a malformed query, before it can spoil a pass that others share."""
-        return Plan(request, parse(request.query, self._splitter))
+        return Plan(request, self._splitter)
 
     def run(self, plans: Sequence[Plan]) -> list[Results | QueryError]:
         """Each plan's results, or the error if it sorts or groups by a field that no record has."""
-        outcomes, absent = self._pass(plans)
-        # Only the data can tell `author:knuth` from `localhost:8080`. The second kind costs another pass.
-        again = {at: names for at, plan in enumerate(plans) if (names := fields_of(plan.tree) & absent)}
-        if again:
-            as_text = [
-                Plan(plans[at].request, parse(plans[at].request.query, self._splitter, absent))
-                for at in again
-            ]
-            for (at, names), results in zip(again.items(), self._pass(as_text)[0], strict=True):
-                notes = [
-                    f'no record has a field "{name}", so it was searched for as text'
-                    for name in sorted(names)
-                ]
-                outcomes[at] = replace(results, warnings=results.warnings + notes)
-        return [
-            QueryError(f'no record has a field "{min(names)}"')
-            if (names := plan.request.columns & absent)
-            else results
-            for plan, results in zip(plans, outcomes, strict=True)
-        ]
+        outcomes = self.one_pass(plans)
+        again = iter(
+            self.run(more) if (more := [each for each in outcomes if isinstance(each, Plan)]) else ()
+        )
+        return [each if isinstance(each, Results | QueryError) else next(again) for each in outcomes]
 
-    def _pass(self, plans: Sequence[Plan]) -> tuple[list[Results], set[str]]:
-        """The results, and the fields that were named but are in no record."""
-        shares = cut(self._folders, self._share_bytes, history=self._history)
+    def one_pass(self, plans: Sequence[Plan], allowance: Allowance | None = None) -> list[Outcome]:
+        shares = self._cut()
         blocks = [block for share in shares for block in share]
-        scan = Scan(plans, self._public)
-        numbers = {term: number for number, term in enumerate(scan.terms)}
-        standing = Standing(self._folders)
-        merges = [_Merge(plan, [numbers[term] for term in plan.terms], blocks, standing) for plan in plans]
-        whole, absent, damage = Statistics(0, 0, np.zeros(len(numbers), np.int64)), set(scan.fields), []
-        tallies = (tally for tallies in self._pool.map(scan, shares if plans else []) for tally in tallies)
-        for block, tally in enumerate(tallies):
-            whole = Statistics(
-                whole.records + tally.records, whole.size + tally.size, whole.having + tally.having
+        sample = Sample(blocks)
+        admitted = [plan for plan in plans if not allowance or _is_light(plan, sample, allowance)]
+        scan = Scan(admitted, sample, self._view, allowance)
+        whole = Whole(blocks, Standing(self._folders), Statistics(0, 0, np.zeros(len(scan.terms), np.int64)))
+        merges = {
+            number: Merge(plan, [scan.terms[term] for term in plan.terms], whole)
+            for number, plan in enumerate(admitted)
+        }
+        with closing(self._map(scan, shares if merges else [])) as tallies:
+            fields, damage = _add_up(chain.from_iterable(tallies), merges, whole)
+        outcomes: dict[Plan, Outcome] = {}
+        for number in list(merges) if whole.statistics.records else ():
+            if absent := admitted[number].fields - fields:
+                outcomes[admitted[number]] = self._without(absent, admitted[number], sample)
+                del merges[number]
+        hits = self._read([merge.page() for merge in merges.values()])
+        for (number, merge), found in zip(merges.items(), hits, strict=True):
+            outcomes[admitted[number]] = merge.results(found, damage)
+        return list(map(outcomes.get, plans))
+
+    def find(self, *, id: str = "", url: str = "") -> bytes | None:
+        """The stored record with a hit's id, or else the newest with this URL."""
+        found = self._map(lookup.Lookup(lookup.key_of(id, url), self._view), self._cut())
+        return lookup.choose([version for versions in found for version in versions], id)
+
+    def _cut(self) -> list[Share]:
+        return cut(self._folders, self._share_bytes, history=self._view.history)
+
+    def _map(self, task: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
+        for result in self._pool.map(task, items) if items else ():
+            self.on_progress()
+            yield result
+
+    def _without(self, absent: set[str], plan: Plan, sample: Sample) -> Plan | QueryError:
+        """Only the data can tell `author:knuth` from `localhost:8080`. The second kind costs another pass."""
+        known = {name.lower(): name for name in sorted(() if self._view.public else sample.element_names())}
+
+        def problem(name: str, so: str = "") -> str:
+            near = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8)
+            return f'no record has a field "{name}"{so}' + (
+                f'; did you mean "{known[near[0]]}"?' if near else ""
             )
-            absent -= tally.fields
-            damage += tally.damage
-            for number, answer in tally.answers.items():
-                merges[number].add(block, answer, whole)
-        hits = self._read([merge.page(whole) for merge in merges])
-        results = [
-            merge.results(found, whole.records, damage) for merge, found in zip(merges, hits, strict=True)
-        ]
-        return results, absent if whole.records else set()
+
+        if columns := plan.request.columns & absent:
+            return QueryError(problem(min(columns)))
+        names = sorted(fields_of(plan.tree) & absent)
+        notes = {name: problem(name, ", so it was searched for as text") for name in names}
+        try:
+            return Plan(plan.request, self._splitter, plan.as_text | notes)
+        except QueryError as error:
+            return error
 
     def _read(self, pages: list[Wanted]) -> list[list[Hit | str]]:
         tasks = [
@@ -104,73 +130,32 @@ class Searcher:
             for start in range(0, len(page.places), _HITS_A_TASK)
         ]
         hits: list[list[Hit | str]] = [[] for _ in pages]
-        for (number, _), found in zip(
-            tasks, self._pool.map(read_hits, [task for _, task in tasks]), strict=True
-        ):
+        for (number, _), found in zip(tasks, self._map(read_hits, [task for _, task in tasks]), strict=True):
             hits[number] += found
         return hits
 
 
-class _Merge:
-    """One query's answers so far."""
+def _add_up(tallies: Iterable[Tally], merges: dict[int, Merge], whole: Whole) -> tuple[set[str], list[str]]:
+    """Returns the fields seen and the damage. The merge of a plan that is set aside is removed."""
+    fields, damage = set[str](), []
+    for block, tally in enumerate(tallies):
+        records, size, having = whole.statistics
+        whole.statistics = Statistics(records + tally.records, size + tally.size, having + tally.having)
+        fields |= tally.fields
+        damage += tally.damage
+        for number in tally.set_aside:
+            merges.pop(number, None)
+        for number in tally.answers.keys() & merges.keys():
+            merges[number].add(block, tally.answers[number])
+        if not merges:
+            break
+    return fields, damage
 
-    def __init__(self, plan: Plan, terms: list[int], blocks: list[Block], standing: Standing) -> None:
-        self._blocks, self._standing = blocks, standing
-        self._plan, self._terms = plan, np.array(terms, np.int64)
-        self._total = self._kept = 0
-        self._parts: list[Matches] = []
-        self._groups = Groups(plan.request)
-        self._facets: dict[str, Counter[str]] = {name: Counter() for name in FACETS if plan.request.facets}
 
-    def add(self, block: int, answer: Answer, whole: Statistics) -> None:
-        self._total += answer.total
-        for name, counts in answer.facets.items():
-            self._facets[name].update(counts)
-        if answer.groups:
-            self._groups.merge(answer.groups)
-        if answer.matches:
-            answer.matches.rows[:, 0] = block
-            self._parts.append(answer.matches)
-            self._kept += len(answer.matches.rows)
-        if self._plan.needed and self._kept > 2 * (keep := self._plan.needed + SPARE_MATCHES):
-            matches, order = self._ordered(whole)
-            self._parts, self._kept = [matches.only(order[:keep])], keep
-
-    def page(self, whole: Statistics) -> Wanted:
-        request, places = self._plan.request, []
-        if self._parts:
-            matches, order = self._ordered(whole)
-            order = order[request.offset : self._plan.needed]
-            scores = self._scores(matches, whole)[order].tolist()
-            having = dict(zip(sorted(order.tolist()), matches.only(order).terms(), strict=True))
-            for row, score in zip(order.tolist(), scores, strict=True):
-                block, start, end, _ = matches.rows[row].tolist()
-                terms = [self._plan.terms[term] for term in having[row]]
-                places.append(Place(self._blocks[block], start, end, score, terms))
-        return Wanted(places, tuple(request.fields))
-
-    def results(self, found: list[Hit | str], scanned: int, damage: list[str]) -> Results:
-        hits = [hit for hit in found if isinstance(hit, Hit)]
-        lost = [warning for warning in found if isinstance(warning, str)]
-        query, groups = self._plan.request.query, self._groups.finish()
-        facets = {
-            name: [Group(value, count, {}) for value, count in counts.most_common(50)]
-            for name, counts in self._facets.items()
-        }
-        damage = list(dict.fromkeys(damage + lost))
-        return Results(query, self._total - len(lost), hits, groups, scanned, [], damage, facets)
-
-    def _ordered(self, whole: Statistics) -> tuple[Matches, Ints]:
-        matches, plan = Matches.joined(self._parts), self._plan
-        if plan.by_score:
-            return matches, np.argsort(-self._scores(matches, whole), kind="stable")
-        return matches, matches.by_keys(list(plan.request.sort))
-
-    def _scores(self, matches: Matches, whole: Statistics) -> NDArray[np.float64]:
-        standing = np.ones(len(matches.rows))
-        if self._standing:
-            numbers, starts = matches.rows[:, 0], matches.rows[:, 1]
-            for number in np.unique(numbers).tolist():
-                block, rows = self._blocks[number], slice(*numbers.searchsorted((number, number + 1)))
-                standing[rows] = self._standing.factors(block.folder, block.file, starts[rows])
-        return matches.scores(whole._replace(having=whole.having[self._terms]), standing)
+def _is_light(plan: Plan, sample: Sample, allowance: Allowance) -> bool:
+    """Whether its share of the automaton is small. What it costs beyond that shows only in the pass."""
+    pieces = {piece for term in plan.sought for piece in pieces_of(term)}
+    if len(pieces) > allowance.terms:
+        return False
+    rate = sum(anchor_of(piece, sample).rate for piece in pieces)
+    return rate <= allowance.rate or sample.whole_bytes < SHARE_BYTES

@@ -7,8 +7,16 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from longline.core.errors import FolderError
-from longline.core.folder import JobFolder, Span
+from longline.core.folder import JobFolder
 from longline.core.store import damage, live_spans
+
+
+class Stamp(NamedTuple):
+    """What changes when a file does."""
+
+    inode: int
+    size: int
+    modified: int
 
 
 class Block(NamedTuple):
@@ -24,8 +32,13 @@ class Block(NamedTuple):
     @contextmanager
     def mapped(self) -> Iterator[tuple[mmap.mmap, list[tuple[int, int]]]]:
         """The whole file, and the ranges of whole lines in it that are this block's."""
+        with self.stamped() as (data, ranges, _):
+            yield data, ranges
+
+    @contextmanager
+    def stamped(self) -> Iterator[tuple[mmap.mmap, list[tuple[int, int]], Stamp]]:
         with JobFolder(self.folder).open_output(self.file) as file:
-            if os.fstat(file.fileno()).st_size < self.spans[-1][1]:
+            if (stat := os.fstat(file.fileno())).st_size < self.spans[-1][1]:
                 raise FolderError(f"{self.folder}/{self.file} is shorter than it was when the crawl wrote it")
             # Unmapped with its last reference: closing it would fail while a traceback holds a view.
             data = mmap.mmap(file.fileno(), self.spans[-1][1], prot=mmap.PROT_READ)
@@ -34,7 +47,12 @@ class Block(NamedTuple):
             return start if offset <= start else data.find(b"\n", offset - 1, end) + 1 or end
 
         ranges = [(next_line(self.start, *span), next_line(self.end, *span)) for span in self.spans]
-        yield data, [(start, end) for start, end in ranges if start < end]
+        ranges = [(start, end) for start, end in ranges if start < end]
+        yield data, ranges, Stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns)
+
+    def glance(self, offsets: Iterable[int], size: int) -> list[bytes]:
+        with JobFolder(self.folder).open_output(self.file) as file:
+            return [os.pread(file.fileno(), size, offset) for offset in offsets]
 
     def damage(self, offset: int) -> str:
         return damage(f"{self.folder}/{self.file}", offset)
@@ -50,7 +68,10 @@ class _Shares(list[Share]):
 
 
 def cut(folders: Iterable[str | os.PathLike[str]], size: int, *, history: bool = False) -> list[Share]:
-    """The live records of some folders, in their stored order, in shares of `size` bytes."""
+    """The live records of some folders, in their stored order, in shares of about `size` bytes.
+
+    A file is cut at multiples of the size, so its blocks stay the same while it and other files grow.
+    """
     shares = _Shares()
     names = {os.path.realpath(folder): os.fspath(folder) for folder in folders}.values()
     shares.folders = {name: JobFolder(name) for name in names}
@@ -59,19 +80,20 @@ def cut(folders: Iterable[str | os.PathLike[str]], size: int, *, history: bool =
         for span in live_spans(pinned, history=history):
             start = span.start
             while start < span.end:
-                if not room:
-                    shares.append([])
-                    room = size
-                end = min(span.end, start + room)
-                _extend(shares[-1], folder, span, start, end)
+                end = min(span.end, (start // size + 1) * size)
+                last = shares[-1][-1] if shares else None
+                if last and (last.folder, last.file, last.start // size) == (
+                    folder,
+                    span.file,
+                    start // size,
+                ):
+                    shares[-1][-1] = last._replace(end=end)
+                else:
+                    if not shares or room < (end - start) // 2 + 1:
+                        shares.append([])
+                        room = size
+                    shares[-1].append(Block(folder, span.file, start, end, []))
+                shares[-1][-1].spans.append((span.start, span.end))
                 room -= end - start
                 start = end
     return shares
-
-
-def _extend(share: Share, folder: str, span: Span, start: int, end: int) -> None:
-    if share and (share[-1].folder, share[-1].file) == (folder, span.file):
-        share[-1] = share[-1]._replace(end=end)
-    else:
-        share.append(Block(folder, span.file, start, end, []))
-    share[-1].spans.append((span.start, span.end))

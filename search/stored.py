@@ -50,6 +50,14 @@ class Stored:
         return split_url(self.url)[0]
 
     @property
+    def fetched(self) -> str:
+        return self._head[3].decode()
+
+    @property
+    def type(self) -> str:
+        return unescape(self._head[4])
+
+    @property
     def title(self) -> str:
         return unescape(self._head[8])
 
@@ -76,13 +84,16 @@ class Stored:
 
     def zones(self) -> tuple[int, ...]:
         """Where the title, the text, the headings and the fields each begin and end."""
-        headings = fields = (self.end, self.end)
         at = self.text_end + len(b"</text>")
+        headings = (at, at)
         if self.data[at : at + 10] == b"<headings>":
             headings = (at + 10, self.data.find(b"<", at + 10, self.end))
             at = headings[1] + len(b"</headings>")
+        fields = (at, at)
         if self.data[at : at + 8] == b"<fields>":
             fields = (at, self.data.rfind(b"</fields>", at, self.end))
+        if not headings[0] <= headings[1] <= fields[0] <= fields[1] < self.end:
+            raise ValueError("damaged fields")
         return (*self._head.span(8), self.text_start, self.text_end, *headings, *fields)
 
     def fields(self) -> list[tuple[str, str]]:
@@ -160,5 +171,5 @@ def _signs(name: str) -> tuple[bytes, re.Pattern[bytes] | None]:
     """Bytes that any record with this element has, and a pattern for the element when it holds plain text."""
     stored = name.encode(errors="replace")
     if "." in name or name == "item":  # a path, or the name that lists use: only a walk can tell
-        return stored.partition(b".")[0], None
+        return stored.rpartition(b".")[2], None
     return stored, re.compile(b"<%b>([^<]*)</" % re.escape(stored))

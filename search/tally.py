@@ -1,36 +1,44 @@
 """Search's task for a pool: everything that the queries of a pass need to know about one share."""
 
+import math
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from longline.scanner.census import Census, Ints, Mask
+from longline.scanner.catalog import Catalog, Ints, Mask
+from longline.scanner.census import Census
 from longline.scanner.evaluation import Evaluation
+from longline.scanner.filters import Facets
 from longline.scanner.groups import Groups
-from longline.scanner.labels import Filters, is_private
-from longline.scanner.query import Equals, Node, Question, Text, fields_of, ranking_terms, walk
+from longline.scanner.plan import Allowance, Plan
 from longline.scanner.ranking import Matches
-from longline.scanner.request import Request
+from longline.scanner.sample import Sample
 from longline.scanner.shares import Block, Share
-from longline.scanner.stored import BUILT_IN, Stored, occurs
-from longline.scanner.terms import Vocabulary
+from longline.scanner.shelf import catalogued
+from longline.scanner.stored import Stored, occurs
 from longline.scanner.values import sort_value
+from longline.scanner.vocabulary import Vocabulary
 
 
-class Plan:
-    """A request with its query parsed."""
+class View(NamedTuple):
+    """Which records a search sees, and who scans them."""
 
-    def __init__(self, request: Request, tree: Node) -> None:
-        self.request, self.tree = request, tree
-        self.filters = Filters(request)
-        self.terms = ranking_terms(tree)
-        self.phrases = [node.whole for node, wanted in walk(tree) if wanted and isinstance(node, Question)]
-        self.needed = None if request.limit is None else request.limit and request.offset + request.limit
-        """How many of the best matches must be kept."""
-        self.by_score = bool(self.terms) and not request.sort
+    history: bool = False
+    """Also earlier versions, and pages that are gone."""
+    public: bool = False
+    """None that was fetched with credentials."""
+    warm: bool = False
+    """Whether the scanning processes outlive the pass, and so should keep what they learn of the files."""
+
+    def visible(self, catalog: Catalog, ranges: list[tuple[int, int]]) -> Mask:
+        live = catalog.within(ranges)
+        if self.public:
+            catalog.label(live)
+        return live & ~catalog.private if self.public else live
 
 
 class Answer(NamedTuple):
@@ -39,7 +47,7 @@ class Answer(NamedTuple):
     total: int
     matches: Matches | None
     groups: Groups | None
-    facets: dict[str, dict[str, int]] = {}
+    facets: Facets
 
 
 @dataclass(slots=True)
@@ -50,64 +58,88 @@ class Tally:
     size: int
     having: Ints
     """How many records match each of `Scan.terms`."""
-    answers: dict[int, Answer]
+    answers: dict[int, Answer] = field(default_factory=dict)
     """By the number of each plan that has a match here."""
-    fields: set[str]
+    fields: set[str] = field(default_factory=set)
     """Those of the fields named that occur here."""
-    damage: list[str]
+    damage: list[str] = field(default_factory=list)
+    set_aside: set[int] = field(default_factory=set)
+    """The plans that have overrun their allowance, or failed."""
 
 
 class Scan:
-    def __init__(self, plans: Sequence[Plan], public: bool) -> None:
-        self._plans, self._public = plans, public
-        nodes = (node for plan in plans for node, _ in walk(plan.tree))
-        self._vocabulary = Vocabulary(
-            dict.fromkeys(node for node in nodes if isinstance(node, Text | Equals))
-        )
-        self.terms = list(dict.fromkeys(term for plan in plans for term in plan.terms))
-        named = {name for plan in plans for name in fields_of(plan.tree) | plan.request.columns}
-        self.fields = named - BUILT_IN - {"site"}
+    """Each process has its own copy, which remembers what the plans have spent there."""
+
+    def __init__(
+        self, plans: Sequence[Plan], sample: Sample, view: View, allowance: Allowance | None
+    ) -> None:
+        self._plans, self._view, self._allowance = plans, view, allowance
+        sought = dict.fromkeys(term for plan in plans for term in plan.sought)
+        self._vocabulary = Vocabulary(sought, sample, notice_rare=not view.warm)
+        ranking = dict.fromkeys(term for plan in plans for term in plan.terms)
+        self.terms = {term: number for number, term in enumerate(ranking)}
+        self._left = dict.fromkeys(range(len(plans)), allowance.seconds if allowance else math.inf)
+        self._fields: set[str] = set()
 
     def __call__(self, share: Share) -> list[Tally]:
         return [self._tally(block) for block in share]
 
     def _tally(self, block: Block) -> Tally:
-        with block.mapped() as (data, ranges):
-            census = Census(data, ranges, self._vocabulary)
-            evaluation = Evaluation(census)
-            having = np.array([len(evaluation.postings(term)[0]) for term in self.terms], np.int64)
-            everything = np.ones(len(census), bool)
-            if self._public:
-                everything[:] = census.read(np.arange(len(census)), lambda each: not is_private(each), False)
-            answers = {}
-            for number, plan in enumerate(self._plans):
-                matching = evaluation.matches(plan.tree, everything)
-                if matching.any():
-                    facets = plan.filters.apply(census, matching)
-                    answers[number] = _answer(plan, evaluation, matching)._replace(facets=facets)
-            fields = {name for name in self.fields if any(occurs(name, data, *each) for each in ranges)}
-            size = sum(end - start for start, end in ranges)
-            damage = [block.damage(census.starts[record]) for record in sorted(census.damaged)]
-            return Tally(int(everything.sum()), size, having, answers, fields, damage)
+        with catalogued(block, keep=self._view.warm) as (catalog, ranges):
+            if self._allowance:  # so that no query is charged for it
+                catalog.label(catalog.within(ranges))
+            live = self._view.visible(catalog, ranges)
+            evaluation = Evaluation(census := Census(catalog, live, self._vocabulary))
+            size = int(np.diff(catalog.bounds)[live].sum())
+            tally = Tally(int(live.sum()), size, np.zeros(len(self.terms), np.int64))
+            earned = size * self._allowance.seconds_a_byte if self._allowance else 0
+            for number, left in list(self._left.items()):
+                census.deadline = time.thread_time() + left + earned
+                try:
+                    self._add(number, evaluation, tally)
+                    self._left[number] = census.seconds_left()
+                except Exception as error:
+                    if not self._allowance or (len(self._plans) == 1 and not isinstance(error, TimeoutError)):
+                        raise
+                    del self._left[number]
+            tally.set_aside = set(range(len(self._plans))) - self._left.keys()
+            damaged = catalog.bounds[:-1][(catalog.damaged | census.damaged) & live]
+            tally.damage = list(map(block.damage, damaged.tolist()))
+            tally.fields = set(self._fields)
+            return tally
+
+    def _add(self, number: int, evaluation: Evaluation, tally: Tally) -> None:
+        plan, census = self._plans[number], evaluation.census
+        for term in plan.terms:
+            tally.having[self.terms[term]] = len(evaluation.postings(term)[0])
+        if (matching := evaluation.matches(plan.tree, census.live)).any():
+            tally.answers[number] = _answer(plan, evaluation, matching)
+        for name in plan.fields - self._fields:
+            census.seconds_left()
+            if any(
+                occurs(name, census.catalog.data, *run) for run in census.catalog.runs(census.live).tolist()
+            ):
+                self._fields.add(name)
 
 
 def _answer(plan: Plan, evaluation: Evaluation, matching: Mask) -> Answer:
     census, request = evaluation.census, plan.request
-    records = census.sound(np.flatnonzero(matching))
+    matching, facets = plan.filters.apply(census.catalog, census.sound(matching))
+    records = matching.nonzero()[0]
     groups = Groups(request) if request.group_by or request.stats else None
     if groups:
         census.read(records, groups.count, None)
-    if plan.needed == 0:
-        return Answer(len(records), None, groups)
+    if plan.needed == 0 or not len(records):
+        return Answer(len(records), None, groups, facets)
     rows = np.zeros((len(records), 4), np.int64)
-    rows[:, 1], rows[:, 2] = census.starts[records], census.ends[records]
+    rows[:, 1], rows[:, 2] = census.catalog.bounds[records], census.catalog.bounds[records + 1]
     for phrase in plan.phrases:
         rows[:, 3] += evaluation.mask(evaluation.postings(phrase)[0])[records]
     keys = [census.read(records, partial(_key, name), None) for name in request.sort]
     matches = Matches(rows, _frequencies(plan, evaluation, records), keys)
     if not plan.by_score:
         matches = matches.only(matches.by_keys(list(request.sort))[: plan.needed])
-    return Answer(len(records), matches, groups)
+    return Answer(len(records), matches, groups, facets)
 
 
 def _frequencies(plan: Plan, evaluation: Evaluation, records: Ints) -> Ints:

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import longline
-from longline.scanner import searcher
+from longline.scanner import merging, searcher
 from longline.scanner.pool import Forks
 from longline.scanner.request import Request
 from tests.search.stores import page
@@ -145,7 +145,7 @@ def test_a_name_that_is_no_field_is_text_and_a_warning_says_so(shop):
     results = longline.search("pric>3", shop)
     assert (results.total, results.warnings) == (
         0,
-        ['no record has a field "pric", so it was searched for as text'],
+        ['no record has a field "pric", so it was searched for as text; did you mean "price"?'],
     )
 
 
@@ -200,7 +200,7 @@ def test_dropping_poor_matches_during_the_pass_keeps_the_best(store, monkeypatch
         *(page(str(n), "moth " * (n * 7 % 31) + "lamp " * (n % 3), n=n * 13 % 97) for n in range(300))
     )
     expected = names(longline.search("moth OR lamp", folder, sort=sort))
-    monkeypatch.setattr(searcher, "SPARE_MATCHES", 20)
+    monkeypatch.setattr(merging, "SPARE_MATCHES", 20)
     small = searcher.Searcher([folder], Forks(2), share_bytes=5000)
     assert names(small.run([small.plan(Request("moth OR lamp", sort=sort))])[0]) == expected
 

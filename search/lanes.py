@@ -1,0 +1,98 @@
+"""A queue of queries, and the thread and processes that answer them a pass at a time."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+from longline.core.errors import LonglineError
+from longline.scanner.plan import Plan
+from longline.scanner.request import Results
+from longline.scanner.residents import Residents
+from longline.scanner.searcher import Searcher
+
+Result = TypeVar("Result")
+
+_LOOK_SECONDS = 0.05
+
+
+class Ticket(NamedTuple):
+    plan: Plan
+    answer: asyncio.Future[Results]
+    """Done before it is answered if its asker has gone."""
+
+
+class AbandonedError(LonglineError):
+    """The work was ended early, because nobody wants it any more or its time is up."""
+
+
+class Lane:
+    def __init__(self, searcher: Searcher, residents: Residents | None) -> None:
+        """`residents` are the searcher's pool, if that is the lane's own."""
+        self.searcher, self._residents = searcher, residents
+        self.waiting: deque[list[Ticket]] = deque()
+        self._arrived, self._turn = asyncio.Event(), asyncio.Lock()
+        self._thread = ThreadPoolExecutor(1, "longline-search")
+        self._abandoned, self._progressed = False, 0.0
+        searcher.on_progress = self._on_progress
+
+    def add(self, tickets: list[Ticket]) -> None:
+        self.waiting.append(tickets)
+        self._arrived.set()
+
+    def count(self) -> int:
+        return sum(not ticket.answer.done() for tickets in self.waiting for ticket in tickets)
+
+    async def wait(self) -> None:
+        while not self.waiting:
+            self._arrived.clear()
+            await self._arrived.wait()
+
+    async def work(
+        self,
+        job: Callable[[], Result],
+        answers: Sequence[asyncio.Future[Any]] = (),
+        *,
+        patience: float,
+        limit: float = float("inf"),
+    ) -> Result:
+        """Run a job of the searcher's, in its turn.
+
+        Raises AbandonedError once all the `answers` are done, and TimeoutError after `limit` seconds in all, or
+        `patience` seconds in which no task of the pool has ended.
+        """
+        async with self._turn:
+            self._abandoned = False
+            self._progressed = began = time.monotonic()
+            running = asyncio.get_running_loop().run_in_executor(self._thread, job)
+            running.add_done_callback(lambda done: done.cancelled() or done.exception())
+            try:
+                while not (await asyncio.wait([running], timeout=_LOOK_SECONDS))[0]:
+                    if time.monotonic() > min(began + limit, self._progressed + patience):
+                        raise TimeoutError
+                    if answers and all(answer.done() for answer in answers):
+                        raise AbandonedError
+                return running.result()
+            finally:
+                await self._stop(running)
+
+    async def close(self) -> None:
+        self._abandoned = True
+        if self._residents:
+            await asyncio.to_thread(self._residents.close)
+        self._thread.shutdown(wait=False)
+
+    async def _stop(self, running: asyncio.Future[Any]) -> None:
+        """A job ends at its next task. Processes are killed only if that is long in coming, as they are warm."""
+        self._abandoned = True
+        while not running.done():
+            await asyncio.wait([running], timeout=20 * _LOOK_SECONDS)
+            if self._residents and not running.done():
+                self._residents.interrupt()
+
+    def _on_progress(self) -> None:
+        if self._abandoned:
+            raise AbandonedError
+        self._progressed = time.monotonic()
