@@ -48,7 +48,17 @@ class Cluster:
 
     def _start(self, role, *options, env=None):
         log = self.home / f"{role}-{len(self.parts)}.log"
-        line = [sys.executable, "-P", "-m", "dask", role, *options, *_ON_LOOPBACK, "--protocol", self.protocol]
+        line = [
+            sys.executable,
+            "-P",
+            "-m",
+            "dask",
+            role,
+            *options,
+            *_ON_LOOPBACK,
+            "--protocol",
+            self.protocol,
+        ]
         with log.open("w") as output:
             part = subprocess.Popen(
                 list(map(str, line)),
