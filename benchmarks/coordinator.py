@@ -118,7 +118,7 @@ class Reading(NamedTuple):
     """With LevelDB's compactions, which have a thread of their own."""
 
 
-def measure(case, seconds):
+def measure(case, seconds, workers=2):
     """The difference between the last reading and the one a quarter of the way in, after robots.txt."""
     readings = []
 
@@ -130,7 +130,12 @@ def measure(case, seconds):
         for host in range(case.hosts):
             seeds.writelines(f"{url_of(host, number)}\n" for number in range(case.seeds_per_host))
         seeds.flush()
-        job = {"seeds": {"file": seeds.name}, "concurrency": SLOTS, "workers": 2, "limits": {"time": seconds}}
+        job = {
+            "seeds": {"file": seeds.name},
+            "concurrency": SLOTS,
+            "workers": workers,
+            "limits": {"time": seconds},
+        }
         job["politeness"] = {"connections": SLOTS, "adaptive": False} if case.hosts == 1 else {}
         run_job(load(job), folder, watch=read, pool=StandIns(case))
     return Reading(
@@ -142,10 +147,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=6, help="for each case")
     parser.add_argument("--case", type=int, nargs=3, action="append", metavar=("HOSTS", "NEW", "SEEN"))
+    parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
     print(" hosts  new seen    pages/s    links/s   µs of CPU a page: its thread, with LevelDB's")
     for case in map(Case._make, options.case or CASES):
-        taken = measure(case, options.seconds)
+        taken = measure(case, options.seconds, options.workers)
         rate = taken.pages / taken.seconds
         print(
             f"{case.hosts:6,} {case.new:4} {case.seen:4} {rate:10,.0f} {rate * (case.new + case.seen):10,.0f}"

@@ -126,16 +126,17 @@ class Settlement:
     def _count(self, link: Link, outcome: Outcome) -> bool:
         """Returns whether it counts as a page."""
         tally, status = self._tally, outcome.status
+        failed, refused = is_failure(status), status in NO_REQUEST
         tally.bad_links += outcome.bad_links
-        tally.tried_a_seed |= link.is_seed
-        if is_failure(status) or (status in NO_REQUEST and link.is_seed):
+        tally.tried_a_seed = tally.tried_a_seed or link.is_seed
+        if failed or (refused and link.is_seed):
             tally.note_trouble(link.url, outcome.error or describe(status))
-        if outcome.redirected or status in NO_REQUEST:
-            tally.refused += status in NO_REQUEST
+        if outcome.redirect or refused:
+            tally.refused += refused
             return False
         tally.pages += 1
         tally.answered += 200 <= status < 300 or outcome.unchanged
-        tally.failed += is_failure(status)
+        tally.failed += failed
         tally.saved += outcome.saved
         tally.unchanged += outcome.unchanged
         return True

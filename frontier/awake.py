@@ -62,7 +62,7 @@ class Awake:
             self._roster.set_aside(origin.queue)
             if origin.queue.size and not for_the_pass:
                 heapq.heappush(self._alarms, (origin.wakes_at, origin.queue.origin))
-                if not origin.is_away(now):
+                if not (origin.given_up and origin.wakes_at):
                     self.awaited_until = max(self.awaited_until, origin.wakes_at, now)
         del self._hosts[host.name]
         host.sleep()

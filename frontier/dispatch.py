@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
@@ -24,6 +23,7 @@ from longline.frontier.table import Table
 
 _RESERVED_SECONDS = 2.0
 _POLL_SECONDS = 0.1
+_QUIET_SECONDS = 60.0  # with no page leased, after which hosts that were given up on get no further chance
 _CHORES = 1000  # origins woken or URLs rejected in one go
 
 Rejects = Callable[[Entry], bool]
@@ -36,8 +36,7 @@ class Quota(NamedTuple):
     bytes: float = math.inf
 
 
-@dataclass(slots=True)
-class Ticket:
+class Ticket(msgspec.Struct, gc=False):
     """The coordinator's side of a lease."""
 
     lease: Lease
@@ -79,7 +78,7 @@ class Dispatcher:
         self._locks = Locks()
         self._ids = itertools.count()
         self._slow_in_flight = self._chores = 0
-        self._quick_at = -math.inf
+        self._quick_at = self._paged_at = -math.inf
         self.in_flight = 0
 
     def take(self, now: float, most: int, rejects: Rejects | None = None) -> list[Ticket]:
@@ -127,7 +126,7 @@ class Dispatcher:
             host.trouble = "it says that we ask too often"
         if ticket.lock is not None and (woken := self._locks.release(ticket.lock)):
             self._stirred.add(woken)
-        self.stir(host)
+        self._stirred.update(host.origins)
 
     def abandon(self, ticket: Ticket, now: float) -> None:
         """Release a ticket whose worker never will."""
@@ -150,9 +149,7 @@ class Dispatcher:
 
     def is_waiting(self, now: float) -> bool:
         """Whether a host that the run has not given up on waits for a time to come."""
-        return now <= self._awake.awaited_until or not all(
-            each.is_away(now) for each in self._ready.waiting()
-        )
+        return now <= self._awake.awaited_until or not all(each.given_up for each in self._ready.waiting())
 
     def waits(self, now: float) -> Iterator[Wait]:
         for origin in self._ready.waiting():
@@ -163,8 +160,7 @@ class Dispatcher:
                 reason = origin.host.trouble
             else:
                 reason = "Crawl-delay in robots.txt" if origin.crawl_delay else "the delay between requests"
-            given_up = origin.is_away(now)
-            yield Wait(origin.queue.origin, origin.queue.size, origin.wakes_at - now, reason, given_up)
+            yield Wait(origin.queue.origin, origin.queue.size, origin.wakes_at - now, reason, origin.given_up)
 
     def origins(self) -> list[Origin]:
         return list(self._awake.origins.values())
@@ -212,7 +208,7 @@ class Dispatcher:
             if any(each.errand_out for each in host.origins):
                 return None
             return self._errand(origin, Errand.PROBE, None, now)
-        if origin.errand_out or self._is_spent(host):
+        if origin.errand_out or (self.has_quota and self._is_spent(host)):
             return None
         while (rank := queue.head()) and self._locks.may_look_further(origin):
             entry = self._table[key_of(rank)]
@@ -229,6 +225,7 @@ class Dispatcher:
             lock = self._policy.queue_key(entry.link, host.address)
             if self._locks.acquire(lock, rank, origin):
                 self._table.pin(entry)
+                self._paged_at = now
                 lease = Lease(next(self._ids), entry.link, Errand.PAGE, entry.tries, "", entry.version)
                 lease.robots_id = origin.robots_id if politeness.robots else 0
                 return self._issue(
@@ -237,12 +234,15 @@ class Dispatcher:
         return None
 
     def _errand(self, origin: Origin, errand: Errand, cause: Link | None, now: float) -> Ticket | None:
+        # Among many dead hosts there is always one whose time has come, and the run would never end.
+        if origin.given_up and not origin.wakes_at and now > self._paged_at + _QUIET_SECONDS:
+            origin.stay_away(now)
         link = origin.errand(errand, cause)
         host = self._awake.host(link.url)
         politeness = self._sheets.of(cause.url if cause and host is origin.host else link.url).politeness
         if not self._is_open(origin, host, politeness, now):
             if host is not origin.host and origin.wakes_at <= now:  # whose releases do not stir this origin
-                self._ready.add_later(origin, now + _POLL_SECONDS)
+                self._wait(origin, now + _POLL_SECONDS, now)
             return None
         origin.errand_out = True
         lease = Lease(next(self._ids), link, errand, origin.robots_tries if errand is Errand.ROBOTS else 0)
@@ -258,11 +258,17 @@ class Dispatcher:
         if gate.in_flight >= gate.connections(politeness, delay):
             return False
         if (opens_at := max(gate.opens_at(delay), origin.closed_until)) > now:
-            self._ready.add_later(origin, opens_at)
+            self._wait(origin, opens_at, now)
             return False
         return True
 
+    def _wait(self, origin: Origin, until: float, now: float) -> None:
+        if origin.wakes_at != until:
+            self._ready.add_later(origin, until)
+            origin.given_up = origin.is_away(now)
+
     def _issue(self, ticket: Ticket) -> Ticket:
+        ticket.origin.given_up = False
         ticket.host.gate.in_flight += 1
         self.in_flight += 1
         self._slow_in_flight += ticket.slow

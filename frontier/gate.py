@@ -26,6 +26,7 @@ class Gate(msgspec.Struct, array_like=True, gc=False):
     in_flight: int = 0
     window: float = _FIRST_WINDOW
     paused_until: float = 0.0
+    is_slow: bool = False
     _pace: float = 0.0
     _ended_at: float = -math.inf
     _cut_at: float = -math.inf
@@ -35,11 +36,7 @@ class Gate(msgspec.Struct, array_like=True, gc=False):
     _credit: int = 0  # good answers since the last refusal or try at more
     _probation: int = 25
     _refusals: int = 0  # in a row
-    _slow_answers: int = 0  # in a row
-
-    @property
-    def is_slow(self) -> bool:
-        return self._slow_answers >= 2  # one may be chance, or our own stall
+    _was_slow: bool = False
 
     def delay(self, politeness: Politeness, crawl_delay: float = 0.0) -> float:
         return max(politeness.delay, crawl_delay, self._pace)
@@ -78,7 +75,9 @@ class Gate(msgspec.Struct, array_like=True, gc=False):
             self._refused(politeness, release.retry_after, now)
 
     def _measure(self, latency: float) -> None:
-        self._slow_answers = self._slow_answers + 1 if latency > _SLOW_SECONDS else 0
+        # One slow answer may be chance, or our own stall.
+        self.is_slow = self._was_slow and latency > _SLOW_SECONDS
+        self._was_slow = latency > _SLOW_SECONDS
         if self._latency < 0:
             self._latency = self._baseline = latency
         self._latency += (latency - self._latency) * 0.2

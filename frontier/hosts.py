@@ -15,8 +15,8 @@ from longline.frontier.roster import Listed
 _ROBOTS_LIFE = 24 * 3600.0  # RFC 9309, section 2.4
 # What an origin that sleeps needs when it wakes.
 _KEPT = (
-    "closed_until", "crawl_delay", "errand_crashes", "last_retry", "robots_id", "robots_tries", "robots_until",
-    "trouble",
+    "closed_until", "crawl_delay", "errand_crashes", "given_up", "last_retry", "robots_id", "robots_tries",
+    "robots_until", "trouble",
 )  # fmt: skip
 _kept_of = operator.attrgetter(*_KEPT)
 
@@ -29,7 +29,7 @@ class Asleep(msgspec.Struct, array_like=True, gc=False):
     health: Health
     address: str
     trouble: str
-    origins: dict[str, list[float | int | str]]
+    origins: dict[str, list[bool | float | int | str]]
 
 
 class HostNote(msgspec.Struct, array_like=True, gc=False):
@@ -93,7 +93,7 @@ class Host:
 
     def page_ended(self, link: Link, status: int, asked: float) -> set[bytes]:
         """Returns the URLs that failed through no fault of their own."""
-        if is_ominous(status):
+        if status != 200 and is_ominous(status):
             return self.health.failed(asked, link.key)
         if status > 0 and status != 429:
             self.health.answered(asked, link.url if status == 200 and link.method == "GET" else "")
@@ -139,6 +139,8 @@ class Origin:
         self.listed: bytes | None = None
         """The rank under which it is among the ready origins."""
         self.wakes_at = 0.0
+        self.given_up = False
+        """Whether it was away when its wait began."""
         self.held = 0
         """Its URLs that wait for their queue key."""
         self.last_retry = 0.0
@@ -173,6 +175,12 @@ class Origin:
         if self._robots_link:  # it waits for the host to which its robots.txt redirects
             return self.wakes_at > now + PATIENCE
         return max(self.closed_until, self.host.gate.paused_until) > now + PATIENCE
+
+    def stay_away(self, now: float) -> None:
+        if self.host.health.in_doubt:
+            self.host.gate.pause(now + SET_ASIDE)
+        else:
+            self.closed_until = now + SET_ASIDE
 
     def robots_text(self) -> str:
         """Kept on disk: a hundred thousand of them would not fit in memory."""

@@ -1,6 +1,7 @@
 """The waiting URLs of one origin, in order, on disk."""
 
 import bisect
+import functools
 import struct
 from dataclasses import dataclass
 
@@ -10,13 +11,19 @@ from longline.frontier.database import Database, Space
 ORDER_SIZE = 16  # the bytes at the start of a rank, which settle its order
 
 _FRONT = 64  # ranks read ahead at a time
+_SHORT = 4
 _FRONTS = 200_000  # ranks in memory over all queues, beyond which each reads only one ahead
 
 
 def make_rank(score: float, sequence: int, key: bytes) -> bytes:
     """Bytes that sort by falling score, then by arrival. Any double is a score."""
-    (bits,) = struct.unpack(">Q", struct.pack(">d", score + 0.0))
-    return struct.pack(">QQ", bits if bits >> 63 else bits ^ (2**63 - 1), sequence) + key
+    return _falling(score + 0.0) + sequence.to_bytes(8) + key
+
+
+@functools.lru_cache(maxsize=256)
+def _falling(score: float) -> bytes:
+    bits = int.from_bytes(struct.pack(">d", score))
+    return (bits if bits >> 63 else bits ^ (2**63 - 1)).to_bytes(8)
 
 
 def key_of(rank: bytes) -> bytes:
@@ -52,14 +59,12 @@ class Queue:
 
     def add(self, rank: bytes) -> None:
         self._database.put(self._prefix + rank)
+        held = len(self._front)
+        if self._cursor and self.size == len(self.out) + held and held < _SHORT and rank > self._cursor:
+            self._cursor = rank  # a short queue stays whole in memory, and is never read
         self.size += 1
-        if (
-            self._cursor
-            and self.size == len(self.out) + len(self._front) + 1
-            and len(self._front) < self._share()
-        ):
-            self._cursor = max(self._cursor, rank)  # a short queue stays whole in memory, and is never read
-        self._remember(rank)
+        if rank <= self._cursor:
+            self._remember(rank)
 
     def add_taken(self, rank: bytes) -> None:
         self._database.put(self._prefix + rank)
@@ -96,18 +101,17 @@ class Queue:
 
     def put_back(self, rank: bytes) -> None:
         self.out.remove(rank)
-        self._remember(rank)
+        if rank <= self._cursor:
+            self._remember(rank)
 
     def close(self) -> None:
         self._budget.used -= len(self._front)
         self._front, self._cursor = [], b""
 
     def _remember(self, rank: bytes) -> None:
-        if rank > self._cursor:
-            return
         bisect.insort(self._front, rank)
         self._budget.used += 1
-        if len(self._front) > 4 * (share := self._share()):
+        if len(self._front) > _SHORT and len(self._front) > 4 * (share := self._share()):
             self._budget.used -= len(self._front) - 2 * share
             del self._front[2 * share :]
             self._cursor = self._front[-1]

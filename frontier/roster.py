@@ -15,7 +15,7 @@ _decode = msgspec.msgpack.Decoder(tuple[int, bytes]).decode
 
 
 class Listed(Queue):
-    __slots__ = ("best", "is_awake", "place")
+    __slots__ = ("best", "is_awake", "place", "saved_size")
 
     def __init__(self, database: Database, origin: str, budget: Budget) -> None:
         stored = database.get(_NOTE + origin.encode())
@@ -23,6 +23,7 @@ class Listed(Queue):
         super().__init__(database, origin, budget, size)
         self.place = self.best = place
         """Under which rank it is in the roster, and under which it is to be. Both are empty if it is."""
+        self.saved_size = size
         self.is_awake = False
 
     def item(self) -> bytes:
@@ -98,11 +99,13 @@ class Roster:
     def save(self) -> None:
         """Call just before each commit."""
         for queue in self._changed:
-            key = _NOTE + queue.origin.encode()
             if not queue.size:
                 queue.best = b""
             if queue.best != queue.place:
                 self._move(queue)
+            elif queue.size == queue.saved_size:
+                continue
+            key, queue.saved_size = _NOTE + queue.origin.encode(), queue.size
             if queue.size:
                 self._database.put(key, _encode((queue.size, queue.place)))
             else:
