@@ -141,6 +141,15 @@ class NewsLog:
         with self._reading() as database:
             return int(database.execute("SELECT coalesce(max(number), 0) FROM articles").fetchone()[0])
 
+    def version(self) -> tuple[int, int]:
+        """Differs after any change, since every change adds an article or a listing."""
+        query = (
+            "SELECT (SELECT coalesce(max(number), 0) FROM main.articles), (SELECT count(*) FROM main.listed)"
+        )
+        with self._reading() as database:
+            articles, listings = database.execute(query).fetchone()
+        return articles, listings
+
     def article(self, number: int) -> NewsItem:
         with self._reading() as database:
             _story_of(database, number)
@@ -148,10 +157,13 @@ class NewsLog:
 
     def story(self, number: int) -> list[NewsItem]:
         """The story that has the article of this number, earliest first, with reprints folded."""
-        query = "SELECT number FROM articles WHERE story = ? AND original ORDER BY time, number"
+        return self.articles(step.number for step in self.timeline(number))
+
+    def timeline(self, number: int) -> list[Mention]:
+        """The same story in brief."""
         with self._reading() as database:
-            numbers = database.execute(query, [_story_of(database, number)]).fetchall()
-            return [_item(database, each) for (each,) in numbers]
+            rest = "WHERE story = ? AND original ORDER BY time, number"
+            return _mentions(database, rest, _story_of(database, number))
 
     def entries(
         self,
@@ -192,9 +204,9 @@ class NewsLog:
                 chosen.setdefault(story if by_story else number, Entry(time, number, url))
             return list(chosen.values())
 
-    def articles(self, entries: Iterable[Entry]) -> list[NewsItem]:
+    def articles(self, numbers: Iterable[int]) -> list[NewsItem]:
         with self._reading() as database:
-            return [_item(database, entry.number) for entry in entries]
+            return [_item(database, number) for number in numbers]
 
     def category_named(self, typed: str) -> str | None:
         """As the log spells it, if it has it."""
@@ -234,13 +246,12 @@ def _moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 
-def _item(database: sqlite3.Connection, number: int) -> NewsItem:
-    def mentions(rest: str, *values: int) -> list[Mention]:
-        rows = database.execute(f"{_MENTION} {rest}", values)
-        return [
-            Mention(each, headline, _moment(time), url, source) for each, headline, time, url, source in rows
-        ]
+def _mentions(database: sqlite3.Connection, rest: str, *values: int) -> list[Mention]:
+    rows = database.execute(f"{_MENTION} {rest}", values)
+    return [Mention(each, headline, _moment(time), url, source) for each, headline, time, url, source in rows]
 
+
+def _item(database: sqlite3.Connection, number: int) -> NewsItem:
     query = """SELECT headline, time, url, source, found, family, category, image, summary, body, story,
         (SELECT count(*) FROM articles WHERE story = it.story AND original)
         FROM articles AS it JOIN texts USING (number) WHERE number = ?"""
@@ -249,7 +260,7 @@ def _item(database: sqlite3.Connection, number: int) -> NewsItem:
     alike = """JOIN (SELECT theirs.family, max(score) AS score FROM articles AS ours JOIN related USING (number)
         JOIN articles AS theirs ON theirs.number = other WHERE ours.family = ? GROUP BY 1) USING (family)
         WHERE original AND family != ? ORDER BY score DESC, number LIMIT ?"""
-    reprints = mentions("WHERE family = ? AND number != ? ORDER BY time, number", family, number)
-    related = mentions(alike, family, family, _RELATED)
+    reprints = _mentions(database, "WHERE family = ? AND number != ? ORDER BY time, number", family, number)
+    related = _mentions(database, alike, family, family, _RELATED)
     own = (number, headline, _moment(time), url, source)
     return NewsItem(*own, _moment(found), category, image, summary, body, story, size, reprints, related)

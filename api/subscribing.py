@@ -50,7 +50,7 @@ class News(NewsLog):
             by_story=by_story,
             limit=None if limit is None else offset + limit,
         )
-        return self.articles(entries[offset:])
+        return self.articles(entry.number for entry in entries[offset:])
 
     def atom(self, items: Sequence[NewsItem], title: str = "", address: str = "") -> bytes:
         """A feed of these items. Its title, with the folder, gives it its id. `address` is where it is served."""

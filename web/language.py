@@ -1,6 +1,7 @@
 """The visitor's language, and our words in it."""
 
 import contextlib
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from fastapi import Request
 
 COOKIE = "longline-language"
+
+_RETOLD = "query: "  # begins the keys of the scanner's messages
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,15 @@ class Language:
     def count(self, one: str, many: str, n: int, /, **values: object) -> str:
         """`_n("{n} page", "{n} pages", 1200)` in a template. Only `many` is translated."""
         return self.say(one if n == 1 and many not in self.phrases else many, n=f"{n:,}", **values)
+
+    def retell(self, message: str) -> str:
+        """A message that was worded elsewhere, its values already in it. One that we do not know stays English."""
+        for english in self.phrases:
+            if english.startswith(_RETOLD):
+                pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(english.removeprefix(_RETOLD)))
+                if found := re.fullmatch(pattern, message):
+                    return self.say(english, **found.groupdict())
+        return message
 
 
 def _phrases(code: str) -> dict[str, str]:

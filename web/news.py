@@ -1,7 +1,7 @@
 """The news reader, its feeds, and the same as JSON."""
 
 import asyncio
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,7 +10,7 @@ from longline.analysis.atom import atom_feed
 from longline.core.errors import QueryError
 from longline.scanner.desk import Busy
 from longline.web.desks import while_connected
-from longline.web.newsstand import Article, Latest, Newsstand
+from longline.web.newsstand import Article, Articles, Newsstand
 from longline.web.pages import path, render
 from longline.web.paging import Paging
 from longline.web.problems import problem_page
@@ -39,17 +39,21 @@ class Selection(BaseModel):
     stories: bool = Field(False, description="Only the latest article of each story that has several.")
 
 
-class PageQuery(Selection):
-    page: int = Field(1, ge=1)
-
-
-class ApiQuery(Selection):
+class Window(BaseModel):
     limit: int = Field(ARTICLES_A_PAGE, ge=0, le=MOST_ARTICLES)
     offset: int = Field(0, ge=0)
 
 
+class PageQuery(Selection):
+    page: int = Field(1, ge=1)
+
+
+class ApiQuery(Window, Selection):
+    pass
+
+
 @router.get("/api/news")
-async def latest(request: Request, stand: Stand, asked: Annotated[ApiQuery, Query()]) -> Latest:
+async def latest(request: Request, stand: Stand, asked: Annotated[ApiQuery, Query()]) -> Articles:
     """Articles, newest first, with reprints folded."""
     return await _select(request, stand, asked, asked.limit, asked.offset)
 
@@ -67,9 +71,9 @@ def article(stand: Stand, job: int, number: int) -> Article:
 
 
 @router.get("/api/news/{job}/{number}/story")
-def story(stand: Stand, job: int, number: int) -> list[Article]:
+def story(stand: Stand, job: int, number: int, window: Annotated[Window, Query()]) -> Articles:
     """The story that has this article, earliest first."""
-    return stand.story(job, number)
+    return stand.story(job, number, limit=window.limit, offset=window.offset)
 
 
 class AtomResponse(Response):
@@ -91,13 +95,15 @@ async def feed(
 @router.get("/news", include_in_schema=False)
 async def news_page(request: Request, stand: Stand, asked: Annotated[PageQuery, Query()]) -> Response:
     paging = Paging(asked.page, ARTICLES_A_PAGE)
-    form = {"asked": asked, "categories": await asyncio.to_thread(stand.categories)}
+    form: dict[str, Any] = {"asked": asked, "categories": await asyncio.to_thread(stand.categories)}
     try:
         found = await _select(request, stand, asked, paging.size, paging.offset)
     except (QueryError, Busy) as error:
         return problem_page(request, error, "news/refused.html", **form)
     stories = await asyncio.to_thread(
-        lambda: [stand.story(each.job, each.number) for each in found.articles if asked.stories]
+        lambda: [
+            (each.job, stand.timeline(each.job, each.number)) for each in found.articles if asked.stories
+        ]
     )
     return render(
         request, "news/latest.html", found=found, stories=stories, paging=paging.among(found.total), **form
@@ -107,15 +113,22 @@ async def news_page(request: Request, stand: Stand, asked: Annotated[PageQuery, 
 @router.get("/news/{job:int}/{number:int}", include_in_schema=False)
 def article_page(request: Request, stand: Stand, job: int, number: int) -> Response:
     return render(
-        request, "news/article.html", article=stand.article(job, number), story=stand.story(job, number)
+        request, "news/article.html", article=stand.article(job, number), story=stand.timeline(job, number)
     )
 
 
 @router.get("/news/{job:int}/{number:int}/story", include_in_schema=False)
-def story_page(request: Request, stand: Stand, job: int, number: int) -> Response:
-    return render(request, "news/story.html", story=stand.story(job, number))
+def story_page(
+    request: Request, stand: Stand, job: int, number: int, page: Annotated[int, Query(ge=1)] = 1
+) -> Response:
+    paging = Paging(page, ARTICLES_A_PAGE)
+    found = stand.story(job, number, limit=paging.size, offset=paging.offset)
+    headline = stand.timeline(job, number)[0].headline
+    return render(
+        request, "news/story.html", job=job, headline=headline, found=found, paging=paging.among(found.total)
+    )
 
 
-async def _select(request: Request, stand: Newsstand, asked: Selection, limit: int, offset: int) -> Latest:
+async def _select(request: Request, stand: Newsstand, asked: Selection, limit: int, offset: int) -> Articles:
     work = stand.latest(asked.q, asked.category, by_story=asked.stories, limit=limit, offset=offset)
     return await while_connected(request, work)

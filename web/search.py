@@ -108,7 +108,7 @@ async def stored(request: Request, desks: OpenDesks, which: Annotated[Which, Dep
 
 @router.get("/", include_in_schema=False)
 async def search_page(request: Request, desks: OpenDesks, asked: Annotated[PageQuery, Query()]) -> Response:
-    form = {"q": asked.q, "filters": asked.chosen()}
+    form: dict[str, Any] = {"q": asked.q, "filters": asked.chosen()}
     if not asked.q:
         return render(request, "search/front.html", **form)
     paging = Paging(asked.page, HITS_A_PAGE)

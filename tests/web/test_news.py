@@ -48,7 +48,7 @@ def test_an_article_leads_to_its_story_and_its_relatives(server):
     [latest] = server.visitor.get("/api/news?stories=true&category=本地").json()["articles"]
     address = f"/api/news/{latest['job']}/{latest['number']}"
     assert server.visitor.get(address).json() == latest
-    story = server.visitor.get(f"{address}/story").json()
+    story = server.visitor.get(f"{address}/story").json()["articles"]
     assert [each["headline"] for each in story] == [PIECES[key].headline for key in ("101", "104", "106")]
     assert [each["headline"] for each in story[0]["reprints"]] == [PIECES["105"].headline]
     assert latest["related"]

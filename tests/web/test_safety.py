@@ -207,7 +207,7 @@ def test_a_crawled_page_full_of_markup_is_plain_text_everywhere(web, serve, craw
     routes += [f"/?{httpx.QueryParams(q='walrus', category=MARKUP)}", f"/?{httpx.QueryParams(q=MARKUP)}"]
     for route in routes:
         tab.goto(server.url + route)
-        assert MARKUP in tab.inner_text("main") or MARKUP == tab.input_value("[type=search]"), route
+        assert MARKUP in tab.inner_text("main") or tab.input_value("[type=search]") == MARKUP, route
         assert not tab.locator("script, img, b, [onerror]").count(), route
         assert set(tab.evaluate("[...document.links].map(link => link.protocol)")) == {"http:"}, route
 

@@ -154,6 +154,27 @@ def test_the_language_follows_the_browsers_preference(server, accepted, tag):
     assert f'<html lang="{tag}">' in server.visitor.get("/", headers={"accept-language": accepted}).text
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "q=(a",
+        "q=a)",
+        'q="a',
+        'q=""',
+        "q=a OR",
+        "q=OR a",
+        "q=a NEAR/ b",
+        "q=a&since=x",
+        "q=colour:red",
+        "q=" + "a" * 2000,
+    ],
+    ids=lambda query: query[:12],
+)
+def test_the_usual_mistakes_in_a_query_are_explained_in_chinese_too(server, query):
+    shown = server.visitor.get(f"/?{query}", headers={"accept-language": "zh"}).text
+    assert re.search(r'(</strong>\s*<p>|<p class="notice">)[^<]*[一-鿿]', shown)
+
+
 def test_openapi_describes_the_answers_and_no_page_loads_from_elsewhere(server):
     spec = server.visitor.get("/openapi.json").json()
     responses = spec["paths"]["/api/search"]["get"]["responses"]
