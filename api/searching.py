@@ -1,12 +1,13 @@
 """`longline.search` and `longline.search_many`"""
 
+import contextlib
 import logging
 import os
 from collections.abc import Iterable, Sequence
 from typing import TypedDict, Unpack
 
 from longline.core.errors import QueryError
-from longline.scanner.pool import Forks
+from longline.scanner.pool import Forks, Pool
 from longline.scanner.request import Request, Results
 from longline.scanner.searcher import Searcher
 
@@ -35,6 +36,7 @@ def search(
     folders: Folder | Iterable[Folder],
     *,
     workers: int | None = None,
+    cluster: str | None = None,
     history: bool = False,
     **options: Unpack[Options],
 ) -> Results:
@@ -46,11 +48,12 @@ def search(
     group_by        a field to count the matching records by
     stats           for each group or else for all: "sum:price", and likewise min, max and avg
     workers         how many processes scan; one a core by default
+    cluster         the address of a Dask scheduler, to scan on its machines
     history         also search earlier versions, and pages that are gone
 
-    Raises QueryError or FolderError. Warnings are in the result, and go to the `longline` logger.
+    Raises QueryError, FolderError or ClusterError. Warnings are in the result, and go to the `longline` logger.
     """
-    return search_many([query], folders, workers=workers, history=history, **options)[0]
+    return search_many([query], folders, workers=workers, cluster=cluster, history=history, **options)[0]
 
 
 def search_many(
@@ -58,20 +61,34 @@ def search_many(
     folders: Folder | Iterable[Folder],
     *,
     workers: int | None = None,
+    cluster: str | None = None,
     history: bool = False,
     **options: Unpack[Options],
 ) -> list[Results]:
     """The results of each query, as `search` gives them, from one pass over the records."""
     if isinstance(queries, str):
         raise TypeError("search_many takes a list of queries; for one, use search")
-    searcher = Searcher(
-        [folders] if isinstance(folders, str | os.PathLike) else folders, Forks(workers), history=history
-    )
+    paths = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
+    with _pool(cluster, paths, workers) as pool:
+        searcher = Searcher(paths, pool, history=history)
+        outcomes = searcher.run([searcher.plan(Request(query, **options)) for query in queries])
     answers = []
-    for outcome in searcher.run([searcher.plan(Request(query, **options)) for query in queries]):
+    for outcome in outcomes:
         if isinstance(outcome, QueryError):
             raise outcome
         answers.append(outcome)
-    for warning in dict.fromkeys(warning for results in answers for warning in results.damage + results.warnings):
+    for warning in dict.fromkeys(
+        warning for results in answers for warning in results.damage + results.warnings
+    ):
         _log.warning(warning)
     return answers
+
+
+def _pool(
+    cluster: str | None, folders: list[Folder], workers: int | None
+) -> contextlib.AbstractContextManager[Pool]:
+    if cluster is None:
+        return contextlib.nullcontext(Forks(workers))
+    from longline.engine.cluster.scan_pool import ScanPool
+
+    return ScanPool(cluster, folders, _log.warning, workers)

@@ -9,11 +9,11 @@ import click
 
 from longline.cli.grep_output import SEPARATOR, JsonLines, TextLines, url_only
 from longline.cli.piping import colour_option, input_path, quiet_when_pipe_closes, wants_colour, warn
+from longline.cli.scanning import cluster_option, scanning_pool
 from longline.core.errors import QueryError
 from longline.core.text_files import read_lines
 from longline.scanner.grep import Grep, Printer
 from longline.scanner.patterns import Patterns, compile_patterns
-from longline.scanner.pool import Forks
 from longline.scanner.shares import cut
 
 _SHARE_BYTES = 8 << 20
@@ -46,6 +46,7 @@ _SIDES = ("before_context", "after_context")
 @click.option("--json", is_flag=True, help="Print a JSON object for each line.")
 @click.option("--history", is_flag=True, help="Also earlier versions, and pages that are gone.")
 @colour_option
+@cluster_option
 @click.option(
     "-j", "--workers", type=click.IntRange(min=1), metavar="N", help="Processes; one a core if unset."
 )
@@ -72,8 +73,9 @@ def grep(arguments: tuple[str, ...], **flags: Any) -> None:
     task = _task(patterns, flags)
     shares = cut(arguments, _SHARE_BYTES, history=flags["history"])
     records, absent = 0, set(task.fields if shares and task.most != 0 else ())
+    pool = scanning_pool(flags["cluster"], arguments, flags["workers"])
     with quiet_when_pipe_closes():
-        for found in Forks(flags["workers"]).map(task, shares if task.most != 0 else []):
+        for found in pool.map(task, shares if task.most != 0 else []):
             warn(found.damage)
             sys.stdout.buffer.write(
                 found.output if records else found.output.removeprefix(SEPARATOR.encode())

@@ -10,9 +10,9 @@ import click
 
 from longline.cli import search_output
 from longline.cli.piping import colour_option, input_path, quiet_when_pipe_closes, wants_colour, warn
+from longline.cli.scanning import cluster_option, scanning_pool
 from longline.core.errors import FolderError, QueryError
 from longline.core.text_files import read_lines
-from longline.scanner.pool import Forks
 from longline.scanner.request import STATISTICS, Request, Results
 
 _COUNT = click.IntRange(min=0)
@@ -41,6 +41,7 @@ _COUNT = click.IntRange(min=0)
 @click.option("--xml", is_flag=True, help="The same as --format xml.")
 @click.option("--history", is_flag=True, help="Also earlier versions, and pages that are gone.")
 @colour_option
+@cluster_option
 @click.option("--workers", type=click.IntRange(min=1), metavar="N", help="Processes; one a core if unset.")
 def search(arguments: tuple[str, ...], **flags: Any) -> None:
     """Find the records that match a query, best first.
@@ -68,7 +69,8 @@ def search(arguments: tuple[str, ...], **flags: Any) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread a core, for nothing
     from longline.scanner.searcher import Searcher
 
-    searcher = Searcher(folders, Forks(flags["workers"]), history=flags["history"])
+    pool = scanning_pool(flags["cluster"], folders, flags["workers"])
+    searcher = Searcher(folders, pool, history=flags["history"])
     plans, errors = [], []
     for place, query in queries.items():
         try:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from longline.cli.scanning import cluster_option
 from longline.core.errors import LonglineError
 from longline.core.folder import JobFolder
 
@@ -51,6 +52,7 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
     metavar="N",
     help="Refuse a search when this many are waiting.  [default: 256]",
 )
+@cluster_option
 def serve(
     folders: tuple[Path, ...],
     port: int,
@@ -60,6 +62,7 @@ def serve(
     title: str,
     show_private: bool,
     workers: int | None,
+    cluster: str | None,
     max_waiting: int | None,
 ) -> None:
     """Serve a search page, a news reader and the crawl console.
@@ -86,6 +89,7 @@ def serve(
         prefix=_prefix(prefix),
         show_private=show_private,
         workers=workers,
+        cluster=cluster,
         most_waiting=max_waiting or Settings.most_waiting,
         token=fixed_token or new_secret(),
     )

@@ -22,7 +22,7 @@ in a pass that failed, is set aside for a second lane, which has its own process
 import asyncio
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -33,7 +33,7 @@ from longline.core.record import Record
 from longline.core.record_xml import decode
 from longline.scanner.lanes import AbandonedError, Lane, Ticket
 from longline.scanner.plan import Allowance, Plan
-from longline.scanner.pool import Pool
+from longline.scanner.pool import StandingPool
 from longline.scanner.request import Request, Results
 from longline.scanner.residents import Residents
 from longline.scanner.searcher import Searcher
@@ -65,7 +65,7 @@ class Desk:
     def __init__(
         self,
         folders: Iterable[str | os.PathLike[str]],
-        pool: Pool | None = None,
+        pools: Callable[..., StandingPool] | None = None,
         *,
         private: bool = False,
         history: bool = False,
@@ -73,20 +73,21 @@ class Desk:
         most_waiting: int = MOST_WAITING,
         time_limit: float = TIME_LIMIT,
     ) -> None:
-        """With no `pool`, it starts and ends `workers` scanning processes of its own, one a core by default.
+        """It starts and ends `workers` scanning processes of its own, one a core by default.
 
-        A pool that is given must allow two maps at once, from different threads.
+        To have them elsewhere, give `pools`, which is called for each lane as `pools(workers, nice=)`.
         """
         paths = list(folders)
 
-        def lane(residents: Residents) -> Lane:
-            searcher = Searcher(paths, pool or residents, history=history, public=not private, warm=True)
-            return Lane(searcher, None if pool else residents)
+        def lane(nice: int, idle_seconds: float) -> Lane:
+            pool = (
+                pools(workers, nice=nice)
+                if pools
+                else Residents(workers, nice=nice, idle_seconds=idle_seconds)
+            )
+            return Lane(Searcher(paths, pool, history=history, public=not private, warm=True), pool)
 
-        self._shared, self._costly = (
-            lane(Residents(workers)),
-            lane(Residents(workers, nice=5, idle_seconds=300)),
-        )
+        self._shared, self._costly = lane(0, 0), lane(nice=5, idle_seconds=300)
         self._most_waiting, self._time_limit = most_waiting, time_limit
         self._warn_once = lru_cache(maxsize=1024)(partial(_log.warning, "%s"))
         self._tasks: list[asyncio.Task[None]] = []

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from longline.core.errors import LonglineError
 from longline.scanner.plan import Plan
+from longline.scanner.pool import StandingPool
 from longline.scanner.request import Results
-from longline.scanner.residents import Residents
 from longline.scanner.searcher import Searcher
 
 Result = TypeVar("Result")
@@ -29,8 +29,8 @@ class AbandonedError(LonglineError):
 
 
 class Lane:
-    def __init__(self, searcher: Searcher, residents: Residents | None) -> None:
-        """`residents` are the searcher's pool, if that is the lane's own."""
+    def __init__(self, searcher: Searcher, residents: StandingPool) -> None:
+        """`residents` are the searcher's pool."""
         self.searcher, self._residents = searcher, residents
         self.waiting: deque[list[Ticket]] = deque()
         self._arrived, self._turn = asyncio.Event(), asyncio.Lock()
@@ -80,8 +80,7 @@ class Lane:
 
     async def close(self) -> None:
         self._abandoned = True
-        if self._residents:
-            await asyncio.to_thread(self._residents.close)
+        await asyncio.to_thread(self._residents.close)
         self._thread.shutdown(wait=False)
 
     async def _stop(self, running: asyncio.Future[Any]) -> None:
@@ -89,7 +88,7 @@ class Lane:
         self._abandoned = True
         while not running.done():
             await asyncio.wait([running], timeout=20 * _LOOK_SECONDS)
-            if self._residents and not running.done():
+            if not running.done():
                 self._residents.interrupt()
 
     def _on_progress(self) -> None:

@@ -27,6 +27,15 @@ class Pool(Protocol):
         """`task(item)` for each item, in order. A `concurrent.futures` executor will do."""
 
 
+class StandingPool(Pool, Protocol):
+    """One whose processes outlive a map."""
+
+    def interrupt(self) -> None:
+        """From any thread: end the processes wherever they are. The map that is running raises."""
+
+    def close(self) -> None: ...
+
+
 class DiedError(LonglineError):
     def __str__(self) -> str:
         return (

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -43,8 +44,14 @@ class Desks:
 
     async def _open(self, folders: tuple[Path, ...], *, history: bool = False) -> Desk:
         chosen = self._settings
+        pools = None
+        if chosen.cluster is not None:
+            from longline.engine.cluster.scan_pool import ScanPool
+
+            pools = partial(ScanPool, chosen.cluster, folders, _log.warning)
         desk = Desk(
             folders,
+            pools,
             private=chosen.show_private,
             history=history,
             workers=chosen.workers,

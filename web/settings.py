@@ -26,6 +26,8 @@ class Settings:
     show_private: bool = False
     """Whether visitors see the pages that were crawled with credentials."""
     workers: int | None = None
+    cluster: str | None = None
+    """The address of the Dask scheduler on whose machines the records are scanned."""
     most_waiting: int = MOST_WAITING
     token: str = field(default_factory=new_secret, repr=False)
     session: str = field(default_factory=new_secret, repr=False)

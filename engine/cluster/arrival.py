@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-_SAMPLE = 4096
+from longline.core.folder import OPEN
+
+SAMPLE = 4096
 
 
 class Witness(NamedTuple):
@@ -24,17 +26,18 @@ class Witness(NamedTuple):
     """None for a folder, which only has to be there."""
 
     @classmethod
-    def of(cls, subject: str, path: Path, offset: int = 0) -> "Witness":
+    def of(cls, subject: str, path: Path) -> "Witness":
         if path.is_dir():
             return cls(subject, str(path), 0, None)
         with path.open("rb") as file:
-            return cls(subject, str(path), offset, os.pread(file.fileno(), _SAMPLE, offset))
+            return cls(subject, str(path), 0, file.read(SAMPLE))
 
     def holds(self) -> bool:
         if self.content is None:
             return Path(self.path).is_dir()
-        with contextlib.suppress(OSError), Path(self.path).open("rb") as file:
-            return os.pread(file.fileno(), len(self.content), self.offset) == self.content
+        for suffix in (OPEN, ""):  # an output file may still be being written
+            with contextlib.suppress(OSError), Path(self.path + suffix).open("rb") as file:
+                return os.pread(file.fileno(), len(self.content), self.offset) == self.content
         return False
 
 
@@ -47,6 +50,7 @@ class Kit(NamedTuple):
     """By their paths at home."""
     environment: dict[str, str] = {}
     """A value that is the path of one of the files becomes that of its copy."""
+    nice: int = 0
 
 
 class Verdict(NamedTuple):
@@ -65,6 +69,7 @@ def main() -> None:
         copies = _unpack(kit.files, scratch)
         os.environ |= {name: copies.get(value, value) for name, value in kit.environment.items()}
         time.tzset()
+        os.nice(kit.nice)
         pkgutil.resolve_name(kit.entry)(descriptor, copies)
 
 

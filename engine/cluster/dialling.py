@@ -8,8 +8,8 @@ from typing import Any
 from longline.core.errors import ClusterError
 
 try:
-    from distributed.comm import connect
     from distributed.comm.addressing import parse_address, parse_host_port, unparse_host_port
+    from distributed.comm.core import connect
     from distributed.core import send_recv
     from distributed.security import Security
 except ImportError:

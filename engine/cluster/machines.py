@@ -18,6 +18,7 @@ from longline.engine.cluster.dialling import Dialler
 from longline.engine.cluster.remote import Remote, UnfitError
 
 _ROLL_CALL_SECONDS = 0.5
+_FILL_SECONDS = 0.1
 _STRAGGLER_SECONDS = 0.5  # at the start, how long the others are waited for once one machine is ready
 _RETRY_LOST, _RETRY_UNFIT = 1.0, 15.0
 _LOST = "has left, or does not answer"
@@ -45,13 +46,14 @@ class Machines:
     ) -> None:
         """Returns once some process is ready, or at once if there are no machines. Raises ClusterError."""
         self._dialler = dialler
-        self._kit = pickle.dumps(kit)
+        self.repack(kit)
         self._most = most
         self._patience = patience
         self._warn = warn
         self._machines: dict[str, _Machine] = {}
         self._ready: deque[Remote] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._next_fill = 0.0
         self._failure: BaseException | None = None
         self._started: concurrent.futures.Future[None] = concurrent.futures.Future()
         self._loop = uvloop.new_event_loop()
@@ -68,8 +70,14 @@ class Machines:
         """How many can be taken now. Asking also has others started, in place of those that have ended."""
         if self._failure:
             raise self._failure.with_traceback(None)
-        self._loop.call_soon_threadsafe(self._fill)
+        if time.monotonic() >= self._next_fill:  # waking the other thread is dear for a scan's inner loop
+            self._next_fill = time.monotonic() + _FILL_SECONDS
+            self._loop.call_soon_threadsafe(self._fill)
         return len(self._ready)
+
+    def repack(self, kit: Kit) -> None:
+        """For the processes that are started from now on."""
+        self._kit = pickle.dumps(kit)
 
     def has_usable(self) -> bool:
         return any(not machine.trouble for machine in self._machines.values())
