@@ -1,15 +1,23 @@
 """The command itself."""
 
+import html
 import os
 import re
 import signal
 import socket
+import ssl
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import pytest
+import trustme
 
-from tests.crawls import command
+from tests.crawls import command, wait_until
 from tests.web.folders import university
+
+MANUAL = Path(__file__).parents[2] / "docs" / "web.md"
 
 
 @pytest.fixture
@@ -46,19 +54,69 @@ def test_a_job_with_no_xml_is_left_out_of_the_search_with_a_warning(web, folder,
     assert "left out of the search" in server.errors
 
 
-def test_under_a_prefix_and_a_public_name_every_address_keeps_to_them(web, folder):
-    options = ["--prefix", "find/", "--allow-host", "https://Example.TEST/find/", "--allow-host", "搜索.test"]
+@pytest.fixture
+def nginx(program, tmp_path):
+    """nginx(port) runs the manual's example, with TLS, before that port. It gives a client for example.test."""
+    with ExitStack() as stack:
+
+        def start(port):
+            example = re.search(r"```nginx\n(.*?)```", MANUAL.read_text(), re.S)[1].replace("8080", str(port))
+            authority, context = trustme.CA(), ssl.create_default_context()
+            authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "pem")
+            authority.configure_trust(context)
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                front = probe.getsockname()[1]
+            kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+            (tmp_path / "nginx.conf").write_text(f"""
+                daemon off; master_process off; pid pid; events {{}}
+                http {{
+                    access_log off; {"".join(f"{kind}_temp_path temp;" for kind in kinds)}
+                    server {{ listen 127.0.0.1:{front} ssl; ssl_certificate pem; ssl_certificate_key pem; {example} }}
+                }}""")
+            process = subprocess.Popen([program("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"])
+            stack.callback(process.wait)
+            stack.callback(process.terminate)
+            wait_until((tmp_path / "pid").exists)  # written once it listens
+            return stack.enter_context(
+                httpx.Client(
+                    base_url=f"https://127.0.0.1:{front}",
+                    headers={"host": "example.test"},
+                    verify=context,
+                    timeout=60,
+                )
+            )
+
+        yield start
+
+
+def test_behind_the_manuals_nginx_every_address_keeps_to_the_public_name_and_prefix(web, folder, nginx):
+    options = [
+        "--prefix",
+        "search/",
+        "--allow-host",
+        "https://Example.TEST/search/",
+        "--allow-host",
+        "搜索.test",
+    ]
     server = web(folder, *options, env={"LONGLINE_TOKEN": "0123456789abcdef"})
-    assert server.token not in server.printed
-    server.visitor.headers.update({"host": "example.test", "x-forwarded-proto": "https"})
-    shown = server.visitor.get("/?q=招生").text
-    own = set(re.findall(r'(?:href|action)="(/[^"]*)"', shown))
+    public = nginx(server.port)
+    own = set(re.findall(r'(?:href|action)="(/[^"]*)"', public.get("/search/?q=招生").text))
     assert len(own) > 20
     for address in own:
-        assert address.startswith("/find/")
-        assert server.visitor.get(address.removeprefix("/find").replace("&amp;", "&")).status_code == 200
-    assert 'href="https://example.test/find/news/feed.atom"' in server.visitor.get("/news/feed.atom").text
-    assert httpx.get(server.url, headers={"host": "搜索.test".encode("idna")}).status_code in (200, 307)
-    signed_in = server.visitor.post("/sign-in", data={"token": server.token})
-    assert signed_in.headers["location"] == "/find/console"
-    assert "Path=/find; SameSite=strict; Secure" in signed_in.headers["set-cookie"]
+        assert address.startswith("/search/")
+        assert public.get(html.unescape(address)).status_code == 200
+    assert 'href="https://example.test/search/news/feed.atom"' in public.get("/search/news/feed.atom").text
+    assert public.get("/search/", headers={"host": "搜索.test".encode("idna")}).status_code == 200
+    for route in ("/console", "/metrics", "/api/jobs"):
+        assert server.operator.get(route, follow_redirects=True).status_code == 200
+        assert (
+            public.get(f"/search{route}", headers={"authorization": f"Bearer {server.token}"}).status_code
+            == 404
+        )
+
+    assert server.token not in server.printed
+    signed_in = server.visitor.post(
+        "/sign-in", data={"token": server.token}, headers={"x-forwarded-proto": "https"}
+    )
+    assert signed_in.headers["location"] == "/search/console"
+    assert "Path=/search; SameSite=strict; Secure" in signed_in.headers["set-cookie"]
