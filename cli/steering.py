@@ -88,7 +88,8 @@ def stop(directory: str) -> None:
 def add(directory: str, urls: tuple[str, ...]) -> None:
     """Add seeds to a crawl.
 
-    A running crawl takes them at once. Otherwise they wait for its next run.
+    A running crawl takes them at once. Otherwise they wait for its next run. They are then listed in
+    DIR/added-seeds.txt; delete a line there to take a seed out again.
 
     \b
     Example:

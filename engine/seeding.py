@@ -79,7 +79,7 @@ class Seeding:
             self._added |= dict.fromkeys(new)
             self._database.put(_SEEDS, self._seeds_signature())
         for url in urls:
-            self._add(url)
+            self._add(self._seed(url))
         if self._roots.changed and self._table.counts.states[State.REJECTED]:
             self.review.begin(strict=False)
 
@@ -136,12 +136,15 @@ class Seeding:
         database.delete(_SCOPE)
         for bucket, _ in database.scan(Space.SEED_ROOT):
             database.delete(Space.SEED_ROOT + bucket)
-        for key, redirected in database.scan(Space.SEED):
-            if not redirected:
-                self._drop(key)
-        for url in urls:
-            self._add(url)
-            table.commit_if_large()
+        former = {key for key, redirected in database.scan(Space.SEED) if not redirected}
+        for link in map(self._seed, urls):
+            if link.key in former:
+                former.remove(link.key)
+            else:
+                self._add(link)
+                table.commit_if_large()
+        for key in former:
+            self._drop(key)
         table.commit()
         for key, redirected in database.scan(Space.SEED):
             if redirected:
@@ -153,14 +156,18 @@ class Seeding:
         self.save_roots()
         database.put(_SEEDS, self._seeds_signature())
 
-    def _add(self, url: str) -> None:
+    def _seed(self, url: str) -> Link:
+        """Its link. What it puts in scope is in scope from now on."""
+        self._roots.add(*SeedRoots.of(url), *self._scope.roots(url))
         link = Link(url, Hop.SEED, seed=url)
         link.key = self._scope.key(link)
-        link.score = float(self._job.queue.order.score(link, None))
-        self._database.put(Space.SEED + link.key)
-        self._database.put(Space.RECHECK + link.key)
-        self._roots.add(*SeedRoots.of(url), *self._scope.roots(url))
-        self._table.offer(link)
+        return link
+
+    def _add(self, seed: Link) -> None:
+        seed.score = float(self._job.queue.order.score(seed, None))
+        self._database.put(Space.SEED + seed.key)
+        self._database.put(Space.RECHECK + seed.key)
+        self._table.offer(seed)
 
     def _drop(self, key: bytes) -> None:
         self._database.delete(Space.SEED + key)

@@ -27,8 +27,7 @@ class Awake:
         self._newcomers = 0
         self._alarms: list[tuple[float, str]] = []
         self.origins: dict[Queue, Origin] = {}
-        self.awaited_until = 0.0
-        """When the last sleeper wakes that the run has not given up on."""
+        self._awaited_until = 0.0
 
     def wake_next(self) -> Origin:
         queue = self._roster.wake_next()
@@ -56,14 +55,14 @@ class Awake:
             else:
                 self._by_age.append(host)
 
-    def sleep(self, host: Host, now: float, *, for_the_pass: bool) -> None:
+    def sleep(self, host: Host, *, for_the_pass: bool) -> None:
         for origin in host.origins:
             del self.origins[origin.queue]
             self._roster.set_aside(origin.queue)
             if origin.queue.size and not for_the_pass:
                 heapq.heappush(self._alarms, (origin.wakes_at, origin.queue.origin))
-                if not (origin.given_up and origin.wakes_at):
-                    self.awaited_until = max(self.awaited_until, origin.wakes_at, now)
+                if not origin.given_up:
+                    self._awaited_until = max(self._awaited_until, origin.wakes_at)
         del self._hosts[host.name]
         host.sleep()
 
@@ -71,6 +70,10 @@ class Awake:
         """Give the sleepers whose time has come their turn again. Call it only with nothing uncommitted."""
         while self.next_alarm() <= now:
             self._roster.put_back(heapq.heappop(self._alarms)[1])
+
+    def awaits_a_sleeper(self, now: float) -> bool:
+        """Whether one is yet to have its turn that the run has not given up on."""
+        return now < self._awaited_until or self.next_alarm() <= now
 
     def next_alarm(self) -> float:
         return self._alarms[0][0] if self._alarms else math.inf

@@ -99,7 +99,7 @@ class Dispatcher:
                 self._enlist(origin)
         for host in awake.drowsy():
             origins = host.origins.copy()
-            awake.sleep(host, now, for_the_pass=self._is_spent(host))
+            awake.sleep(host, for_the_pass=self._is_spent(host))
             for origin in origins:
                 self._ready.remove(origin)
         self._table.commit()
@@ -149,7 +149,7 @@ class Dispatcher:
 
     def is_waiting(self, now: float) -> bool:
         """Whether a host that the run has not given up on waits for a time to come."""
-        return now <= self._awake.awaited_until or not all(each.given_up for each in self._ready.waiting())
+        return self._awake.awaits_a_sleeper(now) or not all(each.given_up for each in self._ready.waiting())
 
     def waits(self, now: float) -> Iterator[Wait]:
         for origin in self._ready.waiting():
@@ -165,7 +165,13 @@ class Dispatcher:
     def origins(self) -> list[Origin]:
         return list(self._awake.origins.values())
 
+    def origin_count(self) -> int:
+        """Of those that have a URL queued, awake or not."""
+        return self._table.roster.size
+
     def hold_of(self, origin: Origin, now: float) -> tuple[Hold, float, str] | None:
+        if origin.queue not in self._awake.origins:  # it has gone to sleep since it was listed
+            return None
         politeness = self._sheets.of(f"{origin.queue.origin}/").politeness
         return hold_of(origin, politeness, now, spent=self._is_spent(origin.host))
 

@@ -47,6 +47,11 @@ class Roster:
         self.grown: set[Queue] = set()
         """Waking queues that have gained a URL since the dispatcher last cleared this."""
 
+    @property
+    def size(self) -> int:
+        """How many queues hold a URL, awake or not."""
+        return self._list.size
+
     def add(self, url: str, rank: bytes) -> None:
         queue = self._of(origin_of(url))
         queue.add(rank)

@@ -1,5 +1,6 @@
 """A job's seeds: written in the job, or streamed from a file."""
 
+import contextlib
 import csv
 import itertools
 import re
@@ -7,14 +8,21 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
+import xxhash
+
 from longline.core.errors import JobError
 from longline.core.options import Options
 from longline.core.text_files import read_lines
 from longline.core.urls import typed_credentials, typed_url
 
 _URL_LIKE = re.compile(
-    r"\w+://|(localhost|\[[\da-f:]+\]|[\w-]+(\.[\w-]+)+\.?)(:\d+)?([/?#]|$)", re.IGNORECASE
+    r"(?!\d+(\.\d+){1,2}$)"  # a number or a date, which browsers would take for an address
+    r"(\w+://|(localhost|\[[\da-f:]+\]|[\w-]+(\.[\w-]+)+\.?)(:\d+)?([/?#]|$))",
+    re.IGNORECASE,
 )
+_HEADING = re.compile(r'[ "]*(urls?|links?|网址|链接)[ "]*', re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!N/A|NAME\?|[A-Z/0]+!)")  # and not a spreadsheet's error, such as #DIV/0!
+_REMARK = re.compile(r"\s#.*")
 _MOST_TITLE_ROWS = 10
 
 
@@ -50,9 +58,16 @@ class Seeds(Options):
             yield from seeds
 
     def signature(self) -> str:
-        """Changes when the seeds do, and is quick even for a long file."""
-        stat = self.file.stat() if self.file else None
-        return repr((self.urls, stat and (str(self.file), stat.st_size, stat.st_mtime_ns)))
+        """Changes when the seeds do, but not when their file is only moved or saved again."""
+        digest = xxhash.xxh3_128()
+        if self.file:
+            with (
+                contextlib.suppress(OSError),
+                self.file.open("rb") as file,
+            ):  # reading it will say what is wrong
+                while piece := file.read(1 << 20):
+                    digest.update(piece)
+        return repr((self.urls, digest.hexdigest()))
 
 
 def read_seeds(file: Path) -> Iterator[str]:
@@ -63,48 +78,47 @@ def read_seeds(file: Path) -> Iterator[str]:
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if not any(cells) or cells[0].startswith("#"):
+            if not any(cells) or _COMMENT.match(cells[0]):
                 continue
-            if (
-                column is None
-                and (column := _url_column(cells)) is None
-                and reader.line_num <= _MOST_TITLE_ROWS
-            ):
-                continue
-            cell = cells[column or 0] if (column or 0) < len(cells) else ""
-            if cell:
-                yield _seed(re.sub(r"\s+#.*", "", cell), f"{file}:{reader.line_num}")
-    except csv.Error as error:
+            if column is None and (column := _url_column(cells)) is None:
+                if reader.line_num <= _MOST_TITLE_ROWS:
+                    continue
+                column = 0
+            if column < len(cells) and (cell := cells[column]) and not cell.startswith("#"):
+                yield _seed(_REMARK.sub("", cell).rstrip())
+    except (csv.Error, ValueError) as error:
         raise JobError(f"{file}:{reader.line_num}: {error}") from None
 
 
-def _seed(cell: str, where: str) -> str:
+def _seed(cell: str) -> str:
     try:
         seed = seed_url(cell) if _URL_LIKE.match(cell) else None
     except ValueError:
         seed = None
-    if seed is None:
-        raise JobError(f'{where}: "{"***" if "@" in cell else cell[:100]}" is not one http or https URL')
+    if seed is None or " " in cell:
+        advice = "; put # before a remark, or write a space in a URL as %20" if seed else ""
+        raise ValueError(f'"{"***" if "@" in cell else cell[:100]}" is not one http or https URL{advice}')
     if seed.credentials:
-        raise JobError(f"{where}: a seed file cannot hold a password; give it as fetch.auth under `sites`")
+        raise ValueError("a seed file cannot hold a password; give it as fetch.auth under `sites`")
     return str(seed)
 
 
 def _url_column(cells: list[str]) -> int | None:
-    found = [
-        index
-        for index, cell in enumerate(cells)
-        if _URL_LIKE.match(cell) and not re.fullmatch(r"\d+\.\d+", cell)
-    ]
+    """A row with `//` in it is no title, even if its URL is mistyped: it must not be skipped in silence."""
+    found = [index for index, cell in enumerate(cells) if _URL_LIKE.match(cell) or "//" in cell]
     return min(found, key=lambda index: "://" not in cells[index], default=None)
 
 
 def _separator(head: Iterable[str], file: Path) -> str:
     """URLs may hold commas and semicolons, so those separate columns only in what is plainly a table."""
-    lines = [line.strip(' "') for line in head if line.strip() and not line.lstrip().startswith("#")]
+    lines = [line.strip(' "') for line in head if line.strip() and not _COMMENT.match(line.lstrip())]
     is_table = file.suffix.lower() == ".csv" or any(not _URL_LIKE.match(line) for line in lines)
     data = [line for line in lines if "." in line or "://" in line]
-    for separator in "\t,;|" if is_table else "\t":
-        if data and all(separator in line for line in data):
+    for separator in "\t,;|":
+        headed = any(
+            _HEADING.fullmatch(cell) for line in lines if separator in line for cell in line.split(separator)
+        )
+        in_all = all(separator in line if is_table else line.endswith(separator) for line in data)
+        if (headed and is_table) or (data and in_all):
             return separator
     return "\t"

@@ -8,6 +8,7 @@ from longline.core.lease import Answer, Release
 from longline.core.link import Link, fingerprint
 from longline.core.settings import Fetch, Politeness, Sheets, Site, SiteMatch
 from longline.core.urls import host_of
+from longline.frontier import awake
 from longline.frontier.database import Database
 from longline.frontier.dispatch import Dispatcher, Quota
 from longline.frontier.entry import State
@@ -24,10 +25,10 @@ class Section(QueuePolicy):
 
 
 class Frontier:
-    def __init__(self, path, policy=None, slots=8, sites=()):
+    def __init__(self, path, policy=None, slots=8, sites=(), quota=Quota()):  # noqa: B008
         self.table = Table(Database(path / "db"), BreadthFirst())
         sheets = Sheets(Politeness(robots=False, adaptive=False, connections=4), Fetch(), list(sites))
-        self.dispatcher = Dispatcher(self.table, policy or UrlHash(), sheets, slots, 1, Quota())
+        self.dispatcher = Dispatcher(self.table, policy or UrlHash(), sheets, slots, 1, quota)
         self.now = 0.0
 
     def offer(self, *urls, score=0.0):
@@ -48,8 +49,9 @@ def urls(tickets):
 
 
 @pytest.mark.parametrize("policy", [UrlHash(), UrlHash(queues=2), Hostname(), Domain(), Section()])
-@pytest.mark.parametrize("seed", range(3))
-def test_every_url_is_finished_once_within_every_limit(tmp_path, policy, seed):
+@pytest.mark.parametrize(("seed", "most_awake"), [(0, 100), (1, 2), (2, 1), (3, 0)])
+def test_every_url_is_finished_once_within_every_limit(tmp_path, monkeypatch, policy, seed, most_awake):
+    monkeypatch.setattr(awake, "MOST_AWAKE", most_awake)
     chance = random.Random(seed)
     frontier = Frontier(tmp_path, policy)
     origins = ["http://a.x.test", "https://a.x.test", "http://b.x.test", "http://y.test"]

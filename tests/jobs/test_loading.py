@@ -110,6 +110,9 @@ def test_job_file_saved_by_notepad_is_read(tmp_path, encoding):
         ("urls.csv", 'Our sites\n\nname,URL\nA,"http://a.test/x,y"\n,\nB,b.test\n'),
         ("urls.csv", "url;rank\nhttp://a.test/x,y;1.5\nb.test;2\n"),
         ("urls.txt", "http://a.test/x,y\t甲\nb.test\t乙\n"),
+        ("urls.txt", "http://a.test/x,y;;\nb.test;;\n"),
+        ("urls.csv", 'Exported 4.1.2027\nurl,note\n"http://a.test/x,y",first\nb.test\n'),
+        ("urls.csv", "04.01.2027;http://a.test/x,y\n#N/A;b.test\n05.01.2027;#REF!\n"),
     ],
 )
 def test_seed_files_are_read_as_people_save_them(write, name, content):
@@ -118,6 +121,13 @@ def test_seed_files_are_read_as_people_save_them(write, name, content):
         "http://a.test/x,y",
         "https://b.test/",
     ]
+
+
+@pytest.mark.parametrize("line", ["https//a.test", "北大 https://a.test/", "https://a.test/x 北大"])
+def test_mistyped_first_seed_is_not_taken_for_a_title_or_mended_by_a_guess(write, line):
+    write("urls.txt", f"{line}\nb.test\n")
+    with pytest.raises(JobError, match=r"urls\.txt:1: .* is not one http"):
+        list(load(write("a.yaml", "seeds: {file: urls.txt}")).seeds)
 
 
 def test_bad_line_of_a_seed_file_is_named(write):
