@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from protego import Protego
 
     from longline.core.page import Page
+    from longline.processors.robots_index import RobotsIndex
 
 _MOST_BYTES = 512 * 1024
+_LONG = 4096  # characters, beyond which it pays to index the rules
 _MOST_REDIRECTS = 10
 _EXTRA_TRIES = 3  # for a server that is there but unwell; with the default retries, half a minute in all
 _HIGH_ESCAPE = re.compile(r"%([89a-f][0-9a-f])", re.IGNORECASE)
@@ -32,11 +34,11 @@ class ObeyRobots(Processor):
 
 
 def allows(robots: str, url: str, sheet: Sheet) -> bool:
-    return _parse(robots).can_fetch(_bytewise(url), sheet.fetch.product)
+    return _parse(_excerpt(robots, url)).can_fetch(_bytewise(url), sheet.fetch.product)
 
 
 def crawl_delay(robots: str, sheet: Sheet) -> float:
-    return _parse(robots).crawl_delay(sheet.fetch.product) or 0.0
+    return _parse(_excerpt(robots, "")).crawl_delay(sheet.fetch.product) or 0.0
 
 
 def read_robots(page: "Page") -> None:
@@ -64,6 +66,17 @@ def read_robots(page: "Page") -> None:
     else:
         page.robots = Robots()
     page.end()
+
+
+def _excerpt(robots: str, url: str) -> str:
+    return _index(robots).excerpt(url) if len(robots) > _LONG else robots
+
+
+@functools.lru_cache(maxsize=256)
+def _index(robots: str) -> "RobotsIndex":
+    from longline.processors.robots_index import RobotsIndex
+
+    return RobotsIndex(robots)
 
 
 @functools.lru_cache(maxsize=256)
