@@ -1,0 +1,94 @@
+"""Two Dask workers beside two local workers, on one machine: crawling a real site, and scanning a corpus.
+
+The two take turns, and the median of each is shown. The scheduler and the relays share the cores with the work.
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks import peers, sites
+from benchmarks.serving_queries import draw
+from longline.engine.cluster.scan_pool import ScanPool
+from longline.scanner.request import Request
+from longline.scanner.residents import Residents
+from longline.scanner.searcher import Searcher
+from tests.clusters import Cluster
+
+
+def compare(name, measure, sides, runs):
+    """`measure(side)` gives seconds."""
+    rounds = [[measure(side) for side in sides] for _ in range(runs)]
+    near, far = map(statistics.median, zip(*rounds, strict=True))
+    print(f"  {name:<44}{near:>8.3f} s{far:>8.3f} s{near / far:>7.0%}", flush=True)
+
+
+def whole_command(*arguments):
+    return lambda side: peers.timed([*peers.LONGLINE, *arguments, *side], stdout=subprocess.DEVNULL).seconds
+
+
+def crawling(address, scratch, runs):
+    sides, numbers = ([], ["--cluster", address]), itertools.count()
+    with sites.site("openjdk") as url:
+        for name, settings in (("64 slots", peers.FULL_SPEED), ("default settings", {})):
+            job = scratch / "job.yaml"
+            job.write_text(json.dumps({"seeds": [url], "workers": 2, **settings}))
+            passes = {False: [], True: []}
+
+            def crawl(side, job=job, passes=passes):
+                folder = scratch / f"crawl-{next(numbers)}"
+                seconds = whole_command("run", job, "--dir", folder, "--quiet")(side)
+                passes[bool(side)].append(json.loads((folder / "status.json").read_text())["seconds"])
+                return seconds
+
+            compare(f"crawl, {name}: whole command", crawl, sides, runs)
+            compare(f"crawl, {name}: the pass", list.pop, passes.values(), runs)
+
+
+def scanning(address, folders, runs):
+    queries = [query for kind in draw(folders, seed=1, each=4).values() for query in kind]
+
+    def passes(*batches):
+        def measure(searcher):
+            started = time.perf_counter()
+            found = [searcher.run([searcher.plan(Request(query)) for query in batch]) for batch in batches]
+            seconds = (time.perf_counter() - started) / len(batches)
+            assert found == answers.setdefault(None, found), "the answers differ"
+            return seconds
+
+        answers = {}
+        return measure
+
+    with contextlib.closing(Residents(2)) as near, ScanPool(address, folders, print) as far:
+        searchers = [Searcher(folders, pool, warm=True) for pool in (near, far)]
+        for searcher in searchers * 2:
+            passes(queries)(searcher)
+        compare("search, running processes: one query", passes(*zip(queries[::4])), searchers, runs)
+        compare(f"search, running processes: {len(queries)} queries", passes(queries), searchers, runs)
+    sides = (["--workers", "2"], ["--cluster", address])
+    compare("search: whole command", whole_command("search", queries[0], *folders), sides, runs)
+    compare("grep -c, a word: whole command", whole_command("grep", "-c", "robots", *folders), sides, runs)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("folders", nargs="*", help="job folders to scan; with none, it crawls")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        cluster = Cluster(Path(home))
+        try:
+            cluster.add(2)
+            print(f"  {'':<44}{'local':>10}{'Dask':>10}  speed")
+            if options.folders:
+                scanning(cluster.address, options.folders, options.runs)
+            else:
+                crawling(cluster.address, Path(home), options.runs)
+        finally:
+            cluster.stop()
