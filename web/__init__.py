@@ -6,10 +6,14 @@
     safety        what holds for every request: known Host, bounded size, a strict content policy
     guard         `operator_only`, the dependency that every router of the console carries
     problems      any error as a page or, under /api, as JSON. Only the operator is shown the server's paths
-    pages         `render(request, template, **values)`, and the functions that templates may call
+    pages         `render(request, template, **values)` and our own addresses; `showing` has the filters
     language      English or Chinese. English text is the key into translations/*.zh.toml
+    desks         the scanner's service, which merges the queries of all visitors into shared passes
+    search        the search page and its API
+    news          the news reader, feeds and API, over the `newsstand` that merges the folders' logs
+    console       the operator's pages, API and metrics
 
-Each feature is a module with a router, listed in `app`. Its templates extend base.html, and take their colours
+Each of the last three has routers, which `app` includes. Templates extend base.html, and take their colours
 and sizes from the tokens at the top of static/site.css. The content policy admits no inline script or style and
 nothing from other hosts. Crawled text is escaped by the templates, and a crawled URL becomes a link only through
 the `outward` macro. Write addresses as `path("/news", page=2)`, since the site may be served under a prefix.

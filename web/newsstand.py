@@ -78,8 +78,7 @@ class Newsstand:
             folders = [
                 each for path in self._folders().values() for each in folders_with_news(JobFolder(path))
             ]
-            desk = await self._desks.news(tuple(folders))
-            urls = matched_urls(await desk.ask(Request(query, **EVERY_MATCH)))
+            urls = matched_urls(await self._desks.ask_news(Request(query, **EVERY_MATCH), folders))
         return await asyncio.to_thread(self._latest, urls, category, by_story, slice(offset, offset + limit))
 
     def _latest(self, urls: list[str] | None, category: str, by_story: bool, page: slice) -> Articles:

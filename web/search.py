@@ -97,7 +97,7 @@ class Which:
 async def search(request: Request, desks: OpenDesks, asked: Annotated[ApiQuery, Query()]) -> Results:
     """Ranked results. A malformed query gets 400, and one that would wait too long 429 with Retry-After."""
     question = scanner.Request(asked.q, asked.limit, asked.offset, facets=asked.facets, **asked.chosen())
-    return Results.model_validate(await while_connected(request, desks.pages.ask(question)))
+    return Results.model_validate(await while_connected(request, desks.ask(question)))
 
 
 @router.get("/api/stored")
@@ -114,7 +114,7 @@ async def search_page(request: Request, desks: OpenDesks, asked: Annotated[PageQ
     paging = Paging(asked.page, HITS_A_PAGE)
     try:
         question = scanner.Request(asked.q, paging.size, paging.offset, facets=True, **asked.chosen())
-        results = await while_connected(request, desks.pages.ask(question))
+        results = await while_connected(request, desks.ask(question))
     except (QueryError, Busy) as error:
         return problem_page(request, error, "search/refused.html", **form)
     today = datetime.now(UTC).date()
@@ -145,6 +145,6 @@ async def stored_page(
 async def _record(request: Request, desks: Desks, which: Which) -> Record:
     if not (which.id or which.url):
         raise HTTPException(400, "Give the id or the url of a page.")
-    if record := await while_connected(request, desks.pages.record(id=which.id, url=which.url)):
+    if record := await while_connected(request, desks.record(id=which.id, url=which.url)):
         return record
     raise HTTPException(404, "No such page is stored. It may have changed since you searched.")

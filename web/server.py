@@ -42,12 +42,12 @@ def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> 
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
-    # uvicorn ends by raising the signal again, for the handler that it found in place.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, server.handle_exit)
 
     async def serve() -> None:
         async with app.router.lifespan_context(app):
+            # uvicorn ends by raising the signal again, for the handler that it found in place.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, server.handle_exit)
             announce()
             await server.serve([listener])
 

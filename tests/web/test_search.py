@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import longline
+from longline.core.folder import JobFolder
 from tests.crawls import wait_until
 from tests.search.stores import page, write_store
 from tests.server import links
@@ -133,9 +134,13 @@ def test_a_long_stored_text_comes_in_parts(web, tmp_path):
     assert "finally" in second
 
 
-def test_new_records_appear_with_no_restart(web, serve, crawl):
+def test_new_records_appear_with_no_restart_even_in_a_folder_that_had_none(web, serve, crawl, tmp_path):
     site = serve({"/": links("/a", text="apple"), "/a": "<p>apple"})
-    server = web(crawl(site, limits={"pages": 1}).folder)
+    with JobFolder(tmp_path / "crawl").claim():
+        server = web(tmp_path / "crawl", crawl(site, into="no-xml", write=["jsonl"]).folder)
+    assert re.findall(r"([\w-]+) has no XML records", server.errors) == ["no-xml"]
+    assert found(server, q="apple")["total"] == 0
+    crawl(site, limits={"pages": 1})
     assert found(server, q="apple")["total"] == 1
     crawl(site)
     assert found(server, q="apple")["total"] == 2

@@ -48,12 +48,6 @@ def test_a_mistake_at_the_start_gets_one_clear_line(folder, tmp_path):
             assert message in done.stderr
 
 
-def test_a_job_with_no_xml_is_left_out_of_the_search_with_a_warning(web, folder, serve, crawl):
-    server = web(folder, crawl(serve({"/": "<p>library"}), write=["jsonl"]).folder)
-    assert server.visitor.get("/api/search?q=library").json()["total"] == 1
-    assert "left out of the search" in server.errors
-
-
 @pytest.fixture
 def nginx(program, tmp_path):
     """nginx(port) runs the manual's example, with TLS, before that port. It gives a client for example.test."""
