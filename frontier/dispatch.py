@@ -17,7 +17,7 @@ from longline.frontier.gate import PATIENCE
 from longline.frontier.holds import Hold, hold_of
 from longline.frontier.hosts import Host, Origin
 from longline.frontier.locks import Locks
-from longline.frontier.queue import key_of
+from longline.frontier.queue import FIRST, key_of
 from longline.frontier.ready import Ready
 from longline.frontier.table import Table
 
@@ -197,7 +197,7 @@ class Dispatcher:
 
     def _enlist(self, origin: Origin) -> None:
         if origin.host.health.in_doubt:
-            self._ready.add(origin, b"")
+            self._ready.add(origin, FIRST + origin.queue.origin.encode())
         elif rank := origin.queue.head():
             self._ready.add(origin, rank)
 

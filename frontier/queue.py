@@ -9,6 +9,7 @@ from longline.core.link import KEY_SIZE
 from longline.frontier.database import Database, Space
 
 ORDER_SIZE = 16  # the bytes at the start of a rank, which settle its order
+FIRST = bytes(ORDER_SIZE)  # sorts before every rank
 
 _FRONT = 64  # ranks read ahead at a time
 _SHORT = 4

@@ -11,36 +11,39 @@ class Ready:
     """Slow hosts are kept apart, so that they can be passed over while they hold their share of the slots."""
 
     def __init__(self) -> None:
-        self._quick: list[tuple[bytes, int, Origin]] = []
-        self._slow: list[tuple[bytes, int, Origin]] = []
+        self._listed: dict[bytes, Origin] = {}  # by rank; a rank in a heap that is not here is stale
+        self._quick: list[bytes] = []
+        self._slow: list[bytes] = []
         self._timers: list[tuple[float, int, Origin]] = []
         self._serial = itertools.count()
-        self._listed = self._stale_timers = 0
+        self._stale_timers = 0
 
     def add(self, origin: Origin, rank: bytes) -> None:
-        if origin.listed is not None and origin.listed <= rank:
-            return
-        self._listed += origin.listed is None
-        origin.listed = rank  # any earlier item of this origin is now stale
+        """No two origins may have the same rank."""
+        if origin.listed is not None:
+            if origin.listed <= rank:
+                return
+            del self._listed[origin.listed]
+        origin.listed, self._listed[rank] = rank, origin
         heap = self._slow if origin.host.gate.is_slow else self._quick
-        heapq.heappush(heap, (rank, next(self._serial), origin))
-        if len(heap) > 2 * self._listed + 1000:
-            heap[:] = sorted(item for item in heap if item[0] is item[2].listed)
+        heapq.heappush(heap, rank)
+        if len(heap) > 2 * len(self._listed) + 1000:
+            heap[:] = sorted(self._listed.keys() & heap)
 
     def best(self, *, slow_too: bool) -> bytes | None:
         heap = self._heap(slow_too)
-        return heap[0][0] if heap else None
+        return heap[0] if heap else None
 
     def pop(self, *, slow_too: bool) -> Origin | None:
         if not (heap := self._heap(slow_too)):
             return None
-        _, _, origin = heapq.heappop(heap)
+        origin = self._listed.pop(heapq.heappop(heap))
         origin.listed = None
-        self._listed -= 1
         return origin
 
     def remove(self, origin: Origin) -> None:
-        self._listed -= origin.listed is not None
+        if origin.listed is not None:
+            del self._listed[origin.listed]
         self._stale_timers += bool(origin.wakes_at)
         origin.listed, origin.wakes_at = None, 0.0
         if 2 * self._stale_timers > len(self._timers):  # they would keep their origins in memory
@@ -66,12 +69,11 @@ class Ready:
     def waiting(self) -> Iterator[Origin]:
         return (origin for when, _, origin in self._timers if origin.wakes_at == when)
 
-    def _heap(self, slow_too: bool) -> list[tuple[bytes, int, Origin]]:
+    def _heap(self, slow_too: bool) -> list[bytes]:
         """The heap that has the best origin on top, or an empty one."""
         quick, slow = self._quick, self._slow
         while heap := slow if slow and slow_too and not (quick and quick[0] < slow[0]) else quick:
-            rank, _, origin = heap[0]
-            if rank is not origin.listed:
+            if (origin := self._listed.get(heap[0])) is None:
                 heapq.heappop(heap)
             elif heap is quick and origin.host.gate.is_slow:  # it has turned out so since it was listed
                 heapq.heappush(slow, heapq.heappop(quick))

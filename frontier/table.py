@@ -58,10 +58,10 @@ class Table:
 
     def offer(self, link: Link, rejection: Rejection | None = None) -> bool:
         """Take note of a link that was found. Returns whether it had not been seen."""
-        entry = self.get(link.key)
-        if entry is None:
+        if (stored := self.database.get(_ENTRY + link.key)) is None:
             self._enter(Entry(link), rejection)
             return True
+        entry = _decode(stored)
         if entry.state is State.REJECTED:
             if rejection is None or link.depth < entry.link.depth:
                 entry.link = link
