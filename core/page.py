@@ -114,15 +114,19 @@ class Page:
         return document
 
     def within_tags(self, markup: bytes, signs: bytes = b"<") -> bytes:
-        """As much as may be parsed. If that is not all, the page's records and its log line say so."""
+        """As much as may be parsed."""
         if len(markup) <= MOST_TAGS or sum(map(markup.count, signs)) <= MOST_TAGS:
             return markup
+        self.mark_part_parsed()
+        kept = re.match(rb"(?:[^%b]*+[%b]){0,%d}+" % (signs, signs, MOST_TAGS), markup)
+        return kept[0][:-1] if kept else b""
+
+    def mark_part_parsed(self) -> None:
+        """Say in its records and its log line that a limit kept some of the markup from being read."""
         if "tagTrunc" not in self.annotations:
             self.annotations.append("tagTrunc")
         for marks in (self.marks, *(record.marks for record in self.records)):
             marks["truncated"] = "length"
-        kept = re.match(rb"(?:[^%b]*+[%b]){0,%d}+" % (signs, signs, MOST_TAGS), markup)
-        return kept[0][:-1] if kept else b""
 
     def take_document(self) -> turbohtml.Document:
         """A document that the caller may change. A later step that needs one pays for a second parse."""

@@ -9,6 +9,7 @@ from lxml import etree
 from longline.core.page import Page
 
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
+_LIMIT = re.compile("XML_PARSE_HUGE|huge text")  # libxml2's own, on depth and on the length of one text
 _CDATA = re.compile(rb"(?s)(<!\[CDATA\[.*?(?:]]>|\Z))")
 
 
@@ -23,4 +24,6 @@ def parse_xml(page: Page, body: bytes) -> Any:
         root = etree.fromstring(b"".join(parts), parser)
     except etree.XMLSyntaxError:
         root = None
+    if any(_LIMIT.search(error.message) for error in parser.error_log):
+        page.mark_part_parsed()
     return etree.Element("empty") if root is None else root

@@ -53,7 +53,9 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str, lines: 
     mark = error.context_mark if unclosed else error.problem_mark
     number = mark.line if mark else 0
     nearby = "\n".join(text.split("\n")[max(number - 1, 0) : number + 1])
-    hint = ""
+    place, hint = f"{source}:{number + 1}" if lines else source, ""
+    if "nesting" in (error.problem or ""):  # the scanner reads ahead, and has a limit of its own
+        return str(Node(None, place).too_deep())
     if re.search(r"^ *\t", nearby, re.MULTILINE):
         hint = "; indent with spaces, not tabs"
     elif "：" in nearby:
@@ -70,7 +72,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str, lines: 
         hint = "; put text that has backslashes in 'single quotes'"
     elif "flow" in (error.context or ""):
         hint = "; close the bracket, and put a value that has any of ,[]{} in 'single quotes'"
-    return f"{source}{f':{number + 1}' if lines else ''}: not valid YAML: {error.problem}{hint}"
+    return f"{place}: not valid YAML: {error.problem}{hint}"
 
 
 class _Builder:

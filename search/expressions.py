@@ -16,6 +16,7 @@ import regex
 
 from longline.core.errors import QueryError
 from longline.core.escapes import escape
+from longline.core.pattern import MOST_UNROLLED, unrolled_size
 from longline.scanner.automaton import Automaton
 from longline.scanner.pointing import error_at
 
@@ -56,6 +57,8 @@ class Expressions:
 
 
 def _compile(pattern: str, flags: int, words: bool) -> regex.Pattern[str]:
+    if unrolled_size(pattern) > MOST_UNROLLED:
+        raise QueryError("the pattern is too large once its repeats are written out")
     try:
         compiled = regex.compile(pattern, flags)
         return regex.compile(rf"(?<!\w)(?:{pattern})(?!\w)", flags) if words else compiled

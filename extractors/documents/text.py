@@ -47,6 +47,8 @@ def read(task: Task, body: bytes) -> Reading:
     except ImportError:  # no fault of the file's
         raise
     except Exception as error:  # each library has errors of its own, and damaged input provokes others
+        if "decompression limit" in str(error):
+            return Reading(problem="memory")
         return Reading(problem="encrypted" if re.search(r"(?i)password|encrypt", str(error)) else "corrupt")
     lines = (line.strip() for line in reading.text[: task.most_characters].replace("\xa0", " ").splitlines())
     return reading._replace(

@@ -1,0 +1,138 @@
+"""What is read from a page or a document, and what is written of it."""
+
+import gzip
+import io
+import zipfile
+from pathlib import Path
+
+import httpx
+import office_oxide
+
+from benchmarks.limits.trial import limit
+from longline import extract_article, testing
+from longline.core import page as core_page
+from longline.extractors import text
+from longline.extractors.article import reading
+from longline.extractors.documents.extractor import Documents
+from longline.extractors.fields import dates, numbers
+from longline.extractors.rules import attachments
+from longline.processors import candidates
+from longline.writers import spreadsheet
+from longline.writers.sql import table
+from tests.extractors.pdfs import pdf
+
+
+def remarks(body, **job):
+    return " ".join(testing.run_page(body, **job).annotations)
+
+
+@limit("Tags in a page, sitemap or feed", core_page.MOST_TAGS, "tagTrunc", past=16_000_000, slow="both")
+def tags(size):
+    return remarks(b"<p>" * size)
+
+
+@limit("Links from a page, sitemap or feed", core_page.MOST_LINKS, "linkTrunc", past=5_000_000, slow="both")
+def link_count(size):
+    return remarks(gzip.compress(b"http://a/\n" * size), type="application/gzip").removesuffix("sitemap")
+
+
+@limit("Characters in all of a page's links", core_page.MOST_LINK_CHARACTERS, "linkTrunc", slow="both")
+def link_characters(size):
+    anchors = "".join(f"<a href={n:06}></a>" for n in range(size // 10_000))
+    return remarks(f"<base href={'https://example.com/'.ljust(9993, 'a')}/>{anchors}")
+
+
+@limit("Levels of XML", 256, "tagTrunc", past=10**6)
+def xml_levels(size):
+    body = "<urlset>" + "<a>" * (size - 3) + "<url><loc>/a</loc></url>"
+    page = testing.run_page(body, type="text/xml")
+    return None if page.links else " ".join(page.annotations)
+
+
+@limit("Bytes of one text in XML", 10_000_000, "tagTrunc", below=9_900_000, past=40_000_000, slow="below")
+def xml_text(size):
+    page = testing.run_page(f"<urlset><a>{'a' * size}</a><url><loc>/a</loc></url>", type="text/xml")
+    return None if page.links else " ".join(page.annotations)
+
+
+def shortened(kept, size):
+    return None if len(kept) == size else f"cut to {len(kept)}"
+
+
+@limit("Characters of a link's text", candidates._ANCHOR_LENGTH, "cut to 200$", past=10**6)
+def anchor(size):
+    return shortened(testing.run_page(f"<a href=/a>{'a' * size}").links[0].anchor, size)
+
+
+@limit("Characters of a heading", text.LONGEST_HEADING, "cut to 2000$", past=10**6)
+def heading(size):
+    return shortened(testing.run_page(f"<h1>{'a' * size}").record.headings, size)
+
+
+def typed(value, kind):
+    page = testing.run_page(f"<p>{value}", pages=[{"fields": {"a": {"css": "p", "type": kind}}}])
+    return None if page.fields["a"] else page.explanation[-1]
+
+
+@limit("Characters read for a number", numbers._LONGEST, "too long for a number", past=10**6)
+def number(size):
+    return typed("12".rjust(size, "约"), "number")
+
+
+@limit("Characters read for a date", dates._LONGEST, "too long for a date", past=10**6)
+def date(size):
+    return typed("2027-01-04".rjust(size, "约"), "date")
+
+
+@limit("Blocks of text judged for an article", reading.MOST_BLOCKS, "kept whole", slow="both")
+def blocks(size):
+    menu = "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Home", "News", "About", "Contact"))
+    paragraph = "<p>The committee met on Monday, and it agreed to publish the results in the spring."
+    article = extract_article(f"<nav><ul>{menu}</ul></nav><h1>Results</h1><article>{paragraph * (size - 5)}")
+    return "kept whole" if "Home" in article.body else None
+
+
+@limit("Time for a document", Documents.timeout, "noText:time", below=10**5, past=10**8, slow="both")
+def document_time(size):
+    return remarks(pdf(b"q Q " * size, "end"), extract=[{"documents": {"timeout": 1}}])
+
+
+@limit(
+    "Memory for a document", Documents.max_memory, "noText:memory", below=10**8, past=4 * 10**9, slow="both"
+)
+def document_memory(size):
+    """A Word file is an archive, and this one unpacks to so many bytes."""
+    office_oxide.create_from_markdown("words", "docx", "plain.docx")
+    packed = io.BytesIO()
+    with (
+        zipfile.ZipFile("plain.docx") as plain,
+        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as padded,
+    ):
+        for name in plain.namelist():
+            with padded.open(name, "w", force_zip64=True) as part:
+                start, mark, end = plain.read(name).partition(b"</w:body>")
+                part.writelines([start, *[b" " * 10**6] * (size // 10**6 if mark else 0), mark, end])
+    return remarks(packed.getvalue())
+
+
+@limit("Bytes of an attachment's file name", attachments._NAME_BYTES, "cut to 200$", past=3000)
+def file_name(size):
+    name = ".bin".rjust(size, "a")
+    site = {"/": f"<a href={name}></a>", f"/{name}": httpx.Response(200, content=b"\0")}
+    saved = testing.run_site(site, pages=[{"attachments": "a"}]).records[-1].marks["file"]
+    return shortened(Path(saved).name, size)
+
+
+@limit("Characters in a CSV cell", spreadsheet._EXCEL_CELL, "cut to 32767$")
+def cell(size):
+    output = testing.run_site({"/": "a" * size}, write=[{"csv": ["text"]}]).output["csv"]
+    return shortened(output.decode().strip('"\r\n'), size)
+
+
+@limit("Bytes of an SQL column's name", table._LONGEST_NAME, "cannot have a column")
+def column(size):
+    job = {
+        "pages": [{"fields": {"a" * size: "p"}}],
+        "write": [{"sql": {"url": "sqlite:///a.db", "table": "t"}}],
+    }
+    testing.run_site({"/": "<p>page"}, **job)

@@ -1,0 +1,131 @@
+"""Queries, imported records and the web server."""
+
+import asyncio
+import contextlib
+import json
+import socket
+from pathlib import Path
+
+import longline
+from benchmarks.limits.trial import limit
+from longline.core import pattern
+from longline.core.folder import JobFolder
+from longline.scanner import desk, importing, syntax
+from longline.scanner.request import Request
+from longline.web import news, safety
+from tests.crawls import command
+from tests.web.servers import Server
+
+
+def imported(record=None):
+    Path("items.jsonl").write_text(
+        json.dumps({"url": "https://example.com/", "text": "some words", **(record or {})})
+    )
+    importing.import_files([Path("items.jsonl")], JobFolder("items"), importing.Layout())
+    return "items"
+
+
+def search(query):
+    longline.search(query, imported())
+
+
+@limit("Characters in a query", syntax.MOST_CHARS, "longer than 200,000", slow="below")
+def query_length(size):
+    search(" OR ".join(f"w{n:05}" for n in range(size // 10)))
+
+
+@limit("Characters in a word or phrase of a query", syntax.MOST_TERM_CHARS, "2,000 characters at most")
+def term_length(size):
+    search("a" * size)
+
+
+@limit("Levels in a query", syntax.MOST_NESTING, "nested more than 50", past=50_000)
+def query_levels(size):
+    search(f"{'(' * (size - 1)}words{')' * (size - 1)}")
+
+
+@limit("Wildcards inside a word", syntax.MOST_WILDCARDS, "inside it at most")
+def wildcards(size):
+    search("w" + "*s" * size)
+
+
+@limit("Pieces of a `grep -E` pattern", pattern.MOST_UNROLLED, "too large", past=10**10, slow="below")
+def grep_pattern(size):
+    return command("grep", "-E", f"(a{{1000}}){{{size // 1000}}}", imported()).stderr
+
+
+@limit("Levels in an imported record", importing.MOST_NESTING, "nested more than 50")
+def record_levels(size):
+    imported({"deep": json.loads("[" * (size - 1) + "1" + "]" * (size - 1))})
+
+
+@contextlib.contextmanager
+def serving():
+    server = Server(imported())
+    try:
+        yield server
+    finally:
+        server.stop()
+
+
+def ask(path, **parameters):
+    with serving() as server:
+        answer = server.visitor.get(path, params=parameters)
+    return None if answer.is_success else f"{answer.status_code} {answer.text}"
+
+
+def send(target="/", padding=0, body=0):
+    """Byte for byte, and in spite of a server that hangs up half-way."""
+    head = f"{'POST' if body else 'GET'} {target} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {body}\r\n"
+    head += f"Content-Type: application/x-www-form-urlencoded\r\nX: {'x' * padding}\r\n\r\n"
+    with serving() as server, socket.create_connection(("127.0.0.1", server.port)) as connection:
+        with contextlib.suppress(ConnectionError):
+            connection.sendall(head.encode() + b"a" * body)
+        status = connection.recv(12).decode()[-3:]
+    return status if status in ("400", "413", "414", "500") else None
+
+
+@limit("Characters in a query to the server", desk.MOST_QUERY_CHARS, "^4.*1,000", slow="both")
+def served_query(size):
+    return ask("/api/search", q="a" * size)
+
+
+@limit("Hits in one answer", desk.MOST_HITS, "^4.*100", slow="both")
+def hits(size):
+    return ask("/api/search", q="words", limit=size)
+
+
+@limit("How far down the hits a visitor can go", desk.MOST_DEPTH, "^4.*10,?000", slow="both")
+def depth(size):
+    return ask("/api/search", q="words", offset=size - 10, limit=10)
+
+
+@limit("Articles in one answer", news.MOST_ARTICLES, "^4.*100", slow="both")
+def articles(size):
+    refusal = ask("/api/news", limit=size) or ""
+    return None if refusal.startswith("404") else refusal  # this folder has no news
+
+
+@limit("Searches waiting", desk.MOST_WAITING, "too many searches")
+def waiting(size):
+    async def ask_all():
+        async with desk.Desk([imported()], workers=1) as open_desk:
+            asked = (open_desk.ask(Request(f"word{n}")) for n in range(size))
+            return await asyncio.gather(*asked, return_exceptions=True)
+
+    return next((str(answer) for answer in asyncio.run(ask_all()) if isinstance(answer, Exception)), None)
+
+
+@limit("Bytes of a request's address", safety.MOST_URL_BYTES, "414", past=60_000, slow="both")
+def address(size):
+    return send("/?x=".ljust(size, "a"))
+
+
+@limit("Bytes of a request's headers", safety.MOST_HEAD_BYTES, "400", below=65_000, past=10**7, slow="both")
+def head(size):
+    return send(padding=size)
+
+
+@limit("Bytes of a request's body", safety.MOST_BODY_BYTES, "413", slow="both")
+def body(size):
+    return send("/console/sign-in", body=size)
