@@ -68,3 +68,13 @@ def test_a_broken_installed_plugin_is_reported_and_stops_nothing(write, tmp_path
     done = command("plugins", env={"PYTHONPATH": str(tmp_path)})
     assert done.returncode == 0
     assert 'the installed plugin "bad" failed to load' in done.stderr
+
+
+def test_an_exception_in_an_installed_command_is_one_line_that_names_its_place(write, tmp_path):
+    write("tally-1.dist-info/METADATA", "Name: tally\nVersion: 1")
+    write("tally-1.dist-info/entry_points.txt", "[longline]\ntally = tally_plugin")
+    file = write("tally_plugin.py", "import click\n@click.command()\ndef tally():\n    {}['pages']\n")
+    done = command("tally", env={"PYTHONPATH": str(tmp_path)})
+    assert done.stderr == f"longline: {file}:4: the command \"tally\" failed: KeyError: 'pages'\n"
+    assert done.returncode == 2
+    assert "No such option" in command("tally", "--all", env={"PYTHONPATH": str(tmp_path)}).stderr

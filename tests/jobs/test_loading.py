@@ -1,4 +1,5 @@
 import codecs
+import json
 import random
 import re
 from pathlib import Path
@@ -52,6 +53,15 @@ def test_templates_are_valid(template):
         ("fetch: {contact: ${NO_SUCH_VARIABLE}}", ":2: the environment variable NO_SUCH_VARIABLE is not set"),
         ("write: [xml, xml]", 'the writer "xml" is listed twice'),
         ("extract: [{text: {before: lnks}}]", 'did you mean "links"?'),
+        ("scope: {exclude: [‘/print/’]}", ":2: a value here is in curly quotes"),
+        ("scope: {exclude: ['a'，'b']}", 'not the full-width "，"'),
+        ("extract:\n  - text:\n      drop：nav", ':3: write ": " after "drop"'),
+        ("limits:\n\u3000\u3000pages: 3", ":3: indent with plain spaces"),
+        ("plugins: [~nobody-here/a.py]", "does not exist"),
+        (
+            "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(50)),
+            "nested more than 40 levels",
+        ),
         ("name: " + "[" * 50 + "]" * 50, "nested more than 40 levels"),
         (
             "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30)),
@@ -75,6 +85,43 @@ def test_values_are_read_by_their_option_not_by_yaml(write):
     )
     assert (job.name, job.scope.within, job.scope.max_depth) == ("2027", "domain", 3)
     assert job.scope.rules[0].any == ["no", "010"]
+
+
+def test_a_job_typed_on_a_chinese_windows_machine_means_what_a_plain_one_does(write):
+    write("lists/urls.txt", "a.test")
+    text = (
+        "seeds: {file: lists\\urls.txt}\nscope: {within: ｐｒｅｆｉｘ, exclude: [/a/，/b/\xa0, '你好，世界']}"
+    )
+    job = load(write("a.yaml", text + "\nlimits: {pages: 100.0}"))
+    assert (list(job.seeds), job.scope.within, job.limits.pages) == (["https://a.test/"], "prefix", 100)
+    assert [each.source for each in job.scope.exclude] == ["/a/", "/b/", "你好，世界"]
+
+
+def test_a_job_written_as_json_may_have_any_character(write):
+    assert load(write("a.json", json.dumps({"name": "𠮷 news", "seeds": "a.test"}))).name == "𠮷 news"
+
+
+def test_a_request_body_keeps_the_types_that_were_written(write):
+    body = "[1, -2, 1.50, True, no, 010, '3', 0b_, 2027-01-04]"
+    job = load(write("a.yaml", f"{SEED}pages: [{{follow: {{url: /api, body: {body}}}}}]"))
+    assert job.extract[-2].rules[0].follow[0].body == [
+        1,
+        -2,
+        1.5,
+        True,
+        "no",
+        "010",
+        "3",
+        "0b_",
+        "2027-01-04",
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "gbk"])
+def test_a_plugin_in_another_encoding_is_refused_with_the_cure(tmp_path, write, encoding):
+    (tmp_path / "plug.py").write_bytes("word = '考研'".encode(encoding))
+    with pytest.raises(JobError, match=r"plug\.py:\d: .* save it again with the encoding UTF-8"):
+        load(write("a.yaml", SEED + "plugins: plug.py"))
 
 
 def test_set_overrides_the_file_and_keeps_the_rest(write):
