@@ -7,8 +7,9 @@ An article is indexed under its most telling terms alone. Those give a few dozen
 compared in full.
 """
 
+import json
+import math
 import sqlite3
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,15 +26,16 @@ _CANDIDATES = 40
 _KEPT = 256  # terms that are stored of a bag
 _SLOTS = 1 << 22  # for counting how many articles have a term
 _RECENT = 20_000  # articles that are counted on opening
-_IMAGINED = (
-    100  # articles assumed to have none of the terms, so that in a young log a shared word still counts
-)
+_SIEVE = 1 << 14
+# Articles assumed to have none of the terms, so that in a young log a shared word still counts.
+_IMAGINED = 100
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS profiles (number INTEGER PRIMARY KEY, headline BLOB, body BLOB, widened BLOB);
 CREATE TABLE IF NOT EXISTS keys (hash INTEGER, number INTEGER, PRIMARY KEY (hash, number)) WITHOUT ROWID;
 """
 
 _Floats = NDArray[np.float64]
+_Hashes = NDArray[np.uint32]
 
 
 class Profile(NamedTuple):
@@ -48,6 +50,26 @@ class Match(NamedTuple):
     """The weighted sum of headline and body similarity, from 0 to 1."""
     wording: float
     """The similarity of the bodies as they were written."""
+
+
+class _Vectors(NamedTuple):
+    """The terms of some bags end to end, with the values that give each bag a length of 1."""
+
+    hashes: _Hashes
+    values: _Floats
+    owners: NDArray[np.intp]
+    """The bag that each term is from."""
+    bags: int
+
+    def cosines(self, one: "_Vectors") -> _Floats:
+        """Of each bag with a single other."""
+        sieve = np.zeros(_SIEVE, bool)  # most terms are not shared, and this spares looking them up
+        sieve[one.hashes & (_SIEVE - 1)] = True
+        likely = np.flatnonzero(sieve.take(self.hashes & (_SIEVE - 1)))
+        order, hashes = np.argsort(one.hashes), self.hashes[likely]
+        places = order.take(one.hashes[order].searchsorted(hashes), mode="clip")
+        products = self.values[likely] * one.values[places] * (one.hashes[places] == hashes)
+        return np.bincount(self.owners[likely], products, self.bags).astype(np.float64)
 
 
 class Index:
@@ -72,10 +94,10 @@ class Index:
         keys = self._keys(headline, body)
         numbers = self._candidates(keys)
         others = self.profiles(numbers)
-        wording = self._cosines(body, [other.body for other in others])
-        nearest = np.argsort(-wording, kind="stable")[: self._neighbours]
+        own, bodies = self._vectors([body]), self._vectors([other.body for other in others])
+        wording = bodies.cosines(own)
         profile = Profile(
-            headline, body, self._widen(body, [others[at].body for at in nearest], wording[nearest])
+            headline, body, self._widen(own, bodies, wording) if others and self._neighbours else body
         )
         self._database.execute("INSERT INTO profiles VALUES (?, ?, ?, ?)", [number, *map(bytes, profile)])
         self._database.executemany("INSERT INTO keys VALUES (?, ?)", [(key, number) for key in keys])
@@ -83,9 +105,9 @@ class Index:
         return sorted(matches, key=lambda match: -match.score)
 
     def profiles(self, numbers: Sequence[int]) -> list[Profile]:
-        query = "SELECT headline, body, widened FROM profiles WHERE number = ?"
-        rows = (self._database.execute(query, [number]).fetchone() for number in numbers)
-        return [Profile(*(np.frombuffer(stored, TERM) for stored in row)) for row in rows]
+        query = "SELECT number, headline, body, widened FROM json_each(?) JOIN profiles ON number = value"
+        rows = {number: bags for number, *bags in self._database.execute(query, [json.dumps(list(numbers))])}
+        return [Profile(*[np.frombuffer(stored, TERM) for stored in rows[number]]) for number in numbers]
 
     def scores(self, profile: Profile, others: Sequence[Profile]) -> _Floats:
         """Where either has no headline, the body alone decides."""
@@ -96,59 +118,64 @@ class Index:
         return np.asarray(weights * headlines + (1 - weights) * bodies, np.float64).clip(0, 1)
 
     def _count(self, body: Bag) -> None:
-        self._having[body["hash"] % _SLOTS] += 1
+        self._having[body["hash"] & (_SLOTS - 1)] += 1
         self._articles += 1
 
-    def _rarity(self, hashes: NDArray[np.uint32]) -> _Floats:
-        return np.log((self._articles + _IMAGINED) / (self._having[hashes % _SLOTS] + 0.5))
-
-    def _values(self, bag: Bag) -> _Floats:
-        return self._rarity(bag["hash"]) * bag["weight"].astype(np.float64)
+    def _rarity(self, hashes: _Hashes) -> NDArray[np.float32]:
+        """In single precision, whose logarithm is several times quicker."""
+        having = self._having.take(hashes & (_SLOTS - 1))
+        return np.log(np.float32(self._articles + _IMAGINED) / (having.astype(np.float32) + np.float32(0.5)))
 
     def _strongest(self, bag: Bag, count: int) -> Bag:
-        return bag if len(bag) <= count else bag[np.argsort(-self._values(bag), kind="stable")[:count]]
+        if len(bag) <= count:
+            return bag
+        values = self._rarity(bag["hash"]) * bag["weight"]
+        contenders = np.flatnonzero(values >= np.partition(values, -count)[-count])
+        return bag[contenders[np.argsort(-values[contenders], kind="stable")[:count]]]
 
     def _keys(self, headline: Bag, body: Bag) -> list[int]:
         """A word that no other article has yet may be the first of a story or a mere oddity, so take both kinds."""
-        known = self._having[body["hash"] % _SLOTS] > 1
+        known = self._having[body["hash"] & (_SLOTS - 1)] > 1
         parts = ((headline, _KEYS // 4), (body[~known], _KEYS // 2), (body[known], _KEYS))
         return list(
             dict.fromkeys(key for bag, most in parts for key in self._strongest(bag, most)["hash"].tolist())
         )
 
     def _candidates(self, keys: list[int]) -> list[int]:
-        query = f"SELECT number FROM keys WHERE hash = ? ORDER BY number DESC LIMIT {_PER_KEY}"
-        votes: Counter[int] = Counter()
-        for key, rarity in zip(keys, self._rarity(np.array(keys, np.uint32)).tolist(), strict=True):
-            for (number,) in self._database.execute(query, [key]):
-                votes[number] = votes.get(number, 0) + rarity * rarity
-        return [number for number, _ in votes.most_common(_CANDIDATES)]
+        """Each key votes for its articles. They come as one text, since a row for each would cost far more."""
+        latest = f"SELECT number FROM keys WHERE hash = value ORDER BY number DESC LIMIT {_PER_KEY}"
+        query = f"SELECT value, (SELECT group_concat(number) FROM ({latest})) FROM json_each(?)"
+        found = {key: text for key, text in self._database.execute(query, [json.dumps(keys)]) if text}
+        if not found:
+            return []
+        numbers, places = np.unique(
+            np.fromstring(",".join(found.values()), np.int64, sep=","), return_inverse=True
+        )
+        weights = self._rarity(np.array(list(found), np.uint32)) ** 2
+        votes = np.bincount(places, weights.repeat([text.count(",") + 1 for text in found.values()]))
+        return list(numbers[np.argsort(votes, kind="stable")[::-1][:_CANDIDATES]].tolist())
 
-    def _stacked(self, bags: Sequence[Bag]) -> tuple[Bag, NDArray[np.intp], _Floats]:
-        """Bags end to end, the bag that each term is from, and its value once that bag has length 1."""
+    def _vectors(self, bags: Sequence[Bag]) -> _Vectors:
         terms = np.frombuffer(b"".join([bag.tobytes() for bag in bags]), TERM)
         owners = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
-        values = self._values(terms)
-        return terms, owners, values / np.sqrt(np.bincount(owners, values * values))[owners]
+        hashes = terms["hash"].copy()  # aligned, which all that follows is quicker for
+        values = (self._rarity(hashes) * terms["weight"]).astype(np.float64)
+        lengths = np.sqrt(np.bincount(owners, values * values, len(bags)))
+        return _Vectors(hashes, values / lengths.take(owners), owners, len(bags))
 
     def _cosines(self, bag: Bag, others: Sequence[Bag]) -> _Floats:
-        if not (len(bag) and others):
-            return np.zeros(len(others))
-        own, _, own_values = self._stacked([bag[np.argsort(bag["hash"])]])
-        terms, owners, values = self._stacked(others)
-        places = np.searchsorted(own["hash"], terms["hash"]) % len(own)
-        products = values * own_values[places] * (own["hash"][places] == terms["hash"])
-        return np.bincount(owners, products, len(others)).astype(np.float64)
+        return self._vectors(others).cosines(self._vectors([bag]))
 
-    def _widen(self, body: Bag, neighbours: Sequence[Bag], closeness: _Floats) -> Bag:
+    def _widen(self, body: _Vectors, others: _Vectors, wording: _Floats) -> Bag:
         """Each neighbour counts as much as it is close, and together they count no more than the body itself."""
-        if not neighbours:
-            return body
-        terms, owners, values = self._stacked([body, *neighbours])
-        hashes, places = np.unique(terms["hash"], return_inverse=True)
-        own = np.bincount(places, values * (owners == 0))
-        borrowed = np.bincount(places, values * np.append(0, closeness)[owners])
+        closeness = wording.copy()
+        closeness[np.argsort(-wording, kind="stable")[self._neighbours :]] = 0
+        lent = others.values * closeness.take(others.owners)
+        near = lent > 0
+        hashes, places = np.unique(np.concatenate([body.hashes, others.hashes[near]]), return_inverse=True)
+        own = np.bincount(places[: len(body.hashes)], body.values, len(hashes))
+        borrowed = np.bincount(places[len(body.hashes) :], lent[near], len(hashes))
         widened = np.empty(len(hashes), TERM)
         widened["hash"] = hashes
-        widened["weight"] = (own + borrowed / max(float(np.linalg.norm(borrowed)), 1)) / self._rarity(hashes)
+        widened["weight"] = (own + borrowed / max(math.sqrt((borrowed**2).sum()), 1)) / self._rarity(hashes)
         return self._strongest(widened[widened["weight"] > 0], _KEPT)

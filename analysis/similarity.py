@@ -1,5 +1,6 @@
 """Turns text into the bags of terms that similarity compares. This is the costly half, done by workers."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -27,7 +28,7 @@ _REPORTING = (
 )
 _IN_ALL_NEWS = frozenset(_REPORTING.split())
 _SHORT_WORD = regex.compile(r"\b\p{Ll}{1,6}\b")
-_ENGLISH = regex.compile(r"\b(?:the|and|of|to|that|is|for|with|it|you|has|have|be|by|from)\b")
+_ENGLISH = re.compile(r"\b(?:the|and|of|to|that|is|for|with|it|you|has|have|be|by|from)\b")
 _ENOUGH_TO_TELL = 40
 
 
@@ -67,6 +68,8 @@ def telling_words(text: str) -> list[str]:
 
 def _without_particles(text: str) -> str:
     """Only English and Chinese have stop words. In other languages, short words in lower case stand for them."""
+    if text.count(" ") < _ENOUGH_TO_TELL / 2:  # as in most sentences, and in Chinese
+        return text
     rest, short = _SHORT_WORD.subn(" ", text)
     is_foreign = short >= _ENOUGH_TO_TELL and len(_ENGLISH.findall(text)) < short / 10
     return rest if is_foreign else text

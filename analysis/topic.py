@@ -4,6 +4,7 @@ Text is reduced to a *gist*: folded and stemmed words, with a space on each side
 term is found however a segmenter would have cut the sentence. One automaton then finds every term in the gist.
 """
 
+import itertools
 import math
 import re
 from collections import Counter
@@ -30,6 +31,7 @@ _HUMPS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) == MARK else 32 for byte in range(256)
 )
+_CLAUSES = re.compile(r"[^\x00-/:-@\[-^`{-\x7f，。、；：？！“”（）]+")  # no word has one of these in it
 _USUAL_LENGTH = 3000  # bytes of gist: about 400 English words, or 1,000 Chinese characters
 _TERMS_OF_EXAMPLES = 20
 _ENGLISH_STOP_WORDS = (
@@ -47,13 +49,13 @@ _stem: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
 class Memo(dict[str | bytes, _Value], Generic[_Value]):
     """A function's results for short arguments, in bounded memory. A hit costs no call of Python code."""
 
-    def __init__(self, function: Callable[..., _Value]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., _Value], most: int = 100_000) -> None:
+        self._function, self._most = function, most
 
     def __missing__(self, argument: str | bytes) -> _Value:
         result = self._function(argument)
         if len(argument) < 200:
-            if len(self) > 100_000:
+            if len(self) > self._most:
                 self.clear()
             self[argument] = result
         return result
@@ -146,11 +148,18 @@ def url_words(url: str) -> str:
 
 def content_words(text: str) -> list[str]:
     """Folded words that may say what a text is about. Chinese is split by rjieba."""
+    return list(itertools.chain.from_iterable(map(_of_clause, _CLAUSES.findall(text))))
+
+
+def _content_words(clause: str) -> list[str]:
     return [
         word
-        for word in Splitter().words(text)
+        for word in Splitter().words(clause)
         if len(word) > 1 and word not in _STOP_WORDS and word.isalpha()
     ]
+
+
+_of_clause = Memo(_content_words, 20_000).__getitem__
 
 
 def key_words(title: str, text: str) -> dict[str, float]:

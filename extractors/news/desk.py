@@ -5,6 +5,7 @@ it entered in the log, where entering it again changes nothing. So a crash neith
 """
 
 import shlex
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -41,6 +42,7 @@ class NewsDesk(Observer):
     headline_weight: float
     story_gap: float
     _editor: "Editor | None" = None
+    _is_open = False
 
     def start(self, context: Context) -> None:
         self._folder = context.folder.path
@@ -52,6 +54,9 @@ class NewsDesk(Observer):
         from longline.analysis.glossary import dictionary_of
 
         self._shelf = shelf
+        # Relating an article takes milliseconds, in which the coordinator must go on leasing.
+        self._thread, self._is_open = ThreadPoolExecutor(1, "news editor"), True
+        self._entering: tuple[dict[bytes, bytes], Future[int]] | None = None
         dictionary_of(self._folder)  # if it cannot be read, stop now and do not fail every article
 
     def prepare(self, lease: Lease) -> None:
@@ -77,32 +82,52 @@ class NewsDesk(Observer):
             self._waiting = True
 
     def committed(self) -> None:
+        """Hands the editor what is new. It waits only if the last batch is not done, which bounds the backlog."""
         if not self._waiting:
             return
+        entered = self._settle()
+        batch = {
+            key: stored
+            for kind in (_FILED, _LISTED)
+            for key, stored in self._shelf.scan(kind)
+            if entered.get(key) != stored  # its deletion is not committed yet
+        }
+        self._waiting = False
+        self._entering = batch, self._thread.submit(self._enter, batch)
+
+    def _settle(self) -> dict[bytes, bytes]:
+        """Waits for the batch that is being entered, and takes it off the shelf."""
+        if self._entering is None:
+            return {}
+        (batch, done), self._entering = self._entering, None
+        self._entered += done.result()
+        for key, stored in batch.items():
+            if self._shelf.get(key) == stored:  # or else its source has listed more since
+                self._shelf.delete(key)
+        return batch
+
+    def _enter(self, batch: dict[bytes, bytes]) -> int:
         import sqlite3
 
         from longline.analysis.glossary import add_terms
-        from longline.analysis.news_editor import Editor
         from longline.analysis.news_log import NEWS_LOG, Filing, Listed
 
-        filed, listed = dict(self._shelf.scan(_FILED)), dict(self._shelf.scan(_LISTED))
-        self._waiting = False
-        if not (filed or listed) and (self._folder / NEWS_LOG).exists():
-            return
-        filings = [_decode(stored, type=Filing) for stored in filed.values()]
+        if not batch and (self._folder / NEWS_LOG).exists():
+            return 0
+        from longline.analysis.news_editor import Editor
+
+        filings = [_decode(batch[key], type=Filing) for key in batch if key.startswith(_FILED)]
+        lists = [_decode(batch[key], type=list[Listed]) for key in batch if key.startswith(_LISTED)]
         add_terms(self._folder, [term for filing in filings for term in filing.explained])
         try:
             if self._editor is None:
                 self._editor = Editor(self._folder, self.threshold, self.headline_weight, self.story_gap)
-            self._entered += self._editor.enter(
-                filings, [each for stored in listed.values() for each in _decode(stored, type=list[Listed])]
-            )
+            return self._editor.enter(filings, [each for listed in lists for each in listed])
         except sqlite3.DatabaseError as error:
             raise FolderError.unwritable(self._folder / NEWS_LOG, str(error)) from None
-        for key in (*filed, *listed):
-            self._shelf.delete(key)
 
     def close(self) -> list[Remark]:
+        self._settle()
         self.abandon()
         count = f"{self._entered or 'No'} new article{'' if self._entered == 1 else 's'}"
         return [
@@ -111,6 +136,12 @@ class NewsDesk(Observer):
         ]
 
     def abandon(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            self._thread.submit(self._close_editor)
+            self._thread.shutdown()
+
+    def _close_editor(self) -> None:
         if self._editor:
             self._editor.close()
             self._editor = None
