@@ -6,7 +6,7 @@
     safety        what holds for every request: known Host, bounded size, a strict content policy
     guard         `operator_only`, the dependency that every router of the console carries
     problems      any error as a page or, under /api, as JSON. Only the operator is shown the server's paths
-    pages         `render(request, template, **values)` and our own addresses; `showing` has the filters
+    pages         `render(request, template, **values)`, with `addresses`, `paging` and the filters in `showing`
     language      English or Chinese. English text is the key into translations/*.zh.toml
     desks         the scanner's service, which merges the queries of all visitors into shared passes
     search        the search page and its API

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from longline.web.pages import own_address, path, wants_json
+from longline.web.addresses import own_address, path, wants_json
 from longline.web.settings import Served, Settings
 
 CONSOLE = "/console"

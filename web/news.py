@@ -9,9 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from longline.analysis.atom import atom_feed
 from longline.core.errors import QueryError
 from longline.scanner.desk import Busy
+from longline.web.addresses import path
 from longline.web.desks import while_connected
 from longline.web.newsstand import Article, Articles, Newsstand
-from longline.web.pages import path, render
+from longline.web.pages import render
 from longline.web.paging import Paging
 from longline.web.problems import problem_page
 from longline.web.settings import Served

@@ -1,15 +1,16 @@
-"""Rendering templates, and writing our own addresses."""
+"""Rendering templates."""
 
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, urlencode
 
 import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from longline.web import showing
+from longline.web.addresses import own_address, path, route_of
+from longline.web.guard import has_session
 from longline.web.language import COOKIE, LANGUAGES, language_of
 
 _YEAR = 365 * 24 * 3600
@@ -17,8 +18,6 @@ _YEAR = 365 * 24 * 3600
 
 def render(request: Request, template: str, /, status_code: int = 200, **values: object) -> HTMLResponse:
     """Besides `values`, a template has `_`, `_n`, `path`, `own_address`, `language`, `settings` and `request`."""
-    from longline.web.guard import has_session  # which itself renders addresses
-
     language = language_of(request)
     page = templates.get_template(template).render(
         request=request,
@@ -36,29 +35,6 @@ def render(request: Request, template: str, /, status_code: int = 200, **values:
     if request.query_params.get("lang") == language.code:
         response.set_cookie(COOKIE, language.code, _YEAR, path=path(request, "") or "/", httponly=True)
     return response
-
-
-def path(request: Request, route: str, /, **query: object) -> str:
-    """The address of one of our routes. Empty values are left out of the query."""
-    given = urlencode({name: value for name, value in query.items() if value is not None and value != ""})
-    return f"{request.app.state.settings.prefix}{quote(route)}{'?' if given else ''}{given}"
-
-
-def own_address(request: Request, /, **changes: object) -> str:
-    """The address of this page, with some of its query changed. It never holds the token."""
-    kept = {name: value for name, value in request.query_params.items() if name not in ("token", "lang")}
-    # Two slashes at the start would name another host.
-    return path(request, "/" + route_of(request).lstrip("/"), **(kept | changes))
-
-
-def route_of(request: Request) -> str:
-    """The request's path, less the prefix."""
-    whole, prefix = str(request.scope["path"]), request.app.state.settings.prefix
-    return whole.removeprefix(prefix) if f"{whole}/".startswith(f"{prefix}/") else whole
-
-
-def wants_json(request: Request) -> bool:
-    return route_of(request).startswith(("/api/", "/metrics"))
 
 
 templates = jinja2.Environment(

@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 from longline.core.errors import FolderError, LonglineError, QueryError
 from longline.core.terminal import printable
 from longline.scanner.desk import Busy
-from longline.web.pages import render, wants_json
+from longline.web.addresses import wants_json
+from longline.web.pages import render
 from longline.web.safety import HEADERS
 
 log = logging.getLogger("longline.web")

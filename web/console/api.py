@@ -12,7 +12,7 @@ from longline.engine.digest import Digest
 from longline.engine.explanation import Explanation, explain_in_folder
 from longline.engine.history import Curves, History
 from longline.engine.log_reading import LogLine, tail
-from longline.web.console.jobs import AllJobs, SeedError, NamedJob, Standing, seeds_in
+from longline.web.console.jobs import AllJobs, NamedJob, SeedError, Standing, seeds_in
 
 _PREFIX = "Job"  # keeps our schemas' names apart from those of search and news
 _MOST_LINES = 500

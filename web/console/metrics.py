@@ -16,8 +16,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from longline.engine.status import Phase, Summary
 from longline.frontier.holds import Hold
+from longline.web.addresses import route_of
 from longline.web.console.jobs import NoCrawl, ServedJob
-from longline.web.pages import route_of
 
 # A name, the attribute of a Summary, and its help. Counters start again with each pass.
 _COUNTERS = [

@@ -15,10 +15,11 @@ from longline.engine.explanation import explain_in_folder
 from longline.engine.history import History
 from longline.engine.log_reading import tail
 from longline.frontier.holds import TROUBLES
+from longline.web.addresses import path
 from longline.web.console.charts import chart
-from longline.web.console.jobs import AllJobs, SeedError, NamedJob, ServedJob, seeds_in
+from longline.web.console.jobs import AllJobs, NamedJob, SeedError, ServedJob, seeds_in
 from longline.web.guard import CONSOLE
-from longline.web.pages import path, render, templates
+from longline.web.pages import render, templates
 
 _LOG_LINES = 100
 
