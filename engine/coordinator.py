@@ -31,7 +31,6 @@ from longline.jobs.job import Job
 from longline.processors.scope import Scope
 
 _TICK_SECONDS = 0.25
-_PUBLISH_SECONDS = 1.0
 _STOP_SECONDS = 5.0
 _FALSE_STARTS = 20
 _EPOCH = Space.META + b"epoch"
@@ -99,7 +98,7 @@ class Coordinator:
             if now >= next_tick:
                 next_tick = now + _TICK_SECONDS
                 if now >= next_publish and self._ledger.changed:
-                    next_publish = now + _PUBLISH_SECONDS
+                    next_publish = now + self._ledger.publishing_interval
                     self._publish()
                 self._hire()
                 watch(self._tick(now))

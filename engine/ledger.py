@@ -9,6 +9,8 @@ from longline.core.folder import OPEN, Extent, JobFolder, Manifest, Span, sync_f
 from longline.engine.messages import Position
 from longline.frontier.database import Database, Space
 
+_FILES_A_SECOND = 10_000
+
 
 class Journal:
     """A text file whose length is committed with the frontier. What a crash left beyond that is cut off."""
@@ -82,6 +84,11 @@ class Ledger:
         """Call just before each commit."""
         for journal in (self.crawl_log, self.rejected_log, self.changes_log, self._superseded):
             journal.write()
+
+    @property
+    def publishing_interval(self) -> float:
+        """Seconds. The manifest names every file, so a vast crawl writes it less often."""
+        return max(1.0, len(self._positions) / _FILES_A_SECOND)
 
     def publish(self) -> None:
         """Call only after a synced commit, so that readers never see what a power cut could take back."""

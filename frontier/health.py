@@ -11,7 +11,7 @@ _PROBES = 6  # with pauses of 1, 2, 4, 8 and 16 seconds between them
 
 
 def is_ominous(status: int) -> bool:
-    return status == 403 or status >= 500 or is_network_failure(status)
+    return status == 403 or status >= 500 or (status < 0 and is_network_failure(status))
 
 
 class Health(msgspec.Struct, array_like=True, gc=False):

@@ -93,7 +93,7 @@ class Host:
 
     def page_ended(self, link: Link, status: int, asked: float) -> set[bytes]:
         """Returns the URLs that failed through no fault of their own."""
-        if status != 200 and is_ominous(status):
+        if is_ominous(status):
             return self.health.failed(asked, link.key)
         if status > 0 and status != 429:
             self.health.answered(asked, link.url if status == 200 and link.method == "GET" else "")

@@ -12,7 +12,7 @@ ORDER_SIZE = 16  # the bytes at the start of a rank, which settle its order
 FIRST = bytes(ORDER_SIZE)  # sorts before every rank
 
 _FRONT = 64  # ranks read ahead at a time
-_SHORT = 4
+_SHORT = 4  # ranks that any queue may keep in memory
 _FRONTS = 200_000  # ranks in memory over all queues, beyond which each reads only one ahead
 
 
@@ -68,6 +68,7 @@ class Queue:
             self._remember(rank)
 
     def add_taken(self, rank: bytes) -> None:
+        """Add one that is out from the start."""
         self._database.put(self._prefix + rank)
         self.size += 1
         self.out.add(rank)
@@ -105,9 +106,10 @@ class Queue:
         if rank <= self._cursor:
             self._remember(rank)
 
-    def close(self) -> None:
+    def rewind(self, cursor: bytes = b"") -> None:
+        """Forget what was read ahead, and read on from here. No rank may lie before it."""
         self._budget.used -= len(self._front)
-        self._front, self._cursor = [], b""
+        self._front, self._cursor = [], cursor
 
     def _remember(self, rank: bytes) -> None:
         bisect.insort(self._front, rank)

@@ -15,6 +15,8 @@ _decode = msgspec.msgpack.Decoder(tuple[int, bytes]).decode
 
 
 class Listed(Queue):
+    """An origin's queue, with its place in the roster."""
+
     __slots__ = ("best", "is_awake", "place", "saved_size")
 
     def __init__(self, database: Database, origin: str, budget: Budget) -> None:
@@ -22,7 +24,7 @@ class Listed(Queue):
         size, place = _decode(stored) if stored else (0, b"")
         super().__init__(database, origin, budget, size)
         self.place = self.best = place
-        """Under which rank it is in the roster, and under which it is to be. Both are empty if it is."""
+        """Under which rank it is in the roster, and under which it is to be. An empty queue has neither."""
         self.saved_size = size
         self.is_awake = False
 
@@ -45,7 +47,7 @@ class Roster:
         self._visited: dict[str, Listed] = {}  # sleepers that were looked at since the last commit
         self._changed: set[Listed] = set()
         self.grown: set[Queue] = set()
-        """Waking queues that have gained a URL since the dispatcher last cleared this."""
+        """The queues that are awake and have gained a URL since the dispatcher last cleared this."""
 
     @property
     def size(self) -> int:
@@ -79,13 +81,14 @@ class Roster:
         origin = self._list.take()[ORDER_SIZE:].decode()
         queue = self._awake[origin] = self._of(origin)
         queue.is_awake = True
+        queue.rewind(queue.place)
         return queue
 
     def set_aside(self, queue: Listed) -> None:
         """Let a queue with nothing out sleep. Its turn does not come until `put_back`, or the next run."""
         queue.best = (queue.head() or b"")[:ORDER_SIZE]
         queue.is_awake = False
-        queue.close()
+        queue.rewind()
         self._visited[queue.origin] = self._awake.pop(queue.origin)
         self._changed.add(queue)
         self.grown.discard(queue)
