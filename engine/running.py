@@ -21,6 +21,7 @@ from longline.engine.coordinator import Coordinator
 from longline.engine.crew import Crew
 from longline.engine.pool import LocalPool, Pool
 from longline.engine.status import Phase, Summary
+from longline.engine.versions import settings_hash
 from longline.engine.watching import Interlude
 from longline.frontier.database import Database, Space
 from longline.jobs.job import Job
@@ -49,6 +50,7 @@ def run_job(
     `watch` is told how things stand several times a second, and `passed` of each pass that another may follow.
     """
     folder = folder_of(job, directory)
+    job.settings_hash = settings_hash(job)
     with blaming_plugins(), folder.claim(), contextlib.ExitStack() as cleanup:
         database = cleanup.enter_context(_frontier_of(folder))
         declare_fields(folder, [name for step in job.steps for name in step.field_names()])

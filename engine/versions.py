@@ -25,7 +25,7 @@ _pack = msgspec.msgpack.Encoder(enc_hook=repr).encode
 class Versions:
     def __init__(self, job: Job, folder: JobFolder) -> None:
         self._folder = folder
-        self._settings = _settings_hash(job)
+        self._settings = job.settings_hash
         self._ignore = job.revisit.ignore if job.revisit else []
         self._saves_bytes = not all(writer.reads_records for writer in job.write)
         self._revisits = job.revisit is not None
@@ -113,7 +113,7 @@ class Versions:
         return False
 
 
-def _settings_hash(job: Job) -> int:
+def settings_hash(job: Job) -> int:
     """Of all that decides what is made of a response, with the code of plugins."""
     settings = xxhash.xxh3_64(ascii((job.steps, job.rules, job.canonical, job.fetch, job.sites)).encode())
     modules = {type(step).__module__ for step in job.steps}

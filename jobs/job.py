@@ -144,6 +144,8 @@ class Job(Options):
         # Worked out from the options when the job is loaded.
         self.rules: list[Rule] = []
         self.steps: list[Step] = []
+        self.settings_hash = 0
+        """Of how pages are read. It is taken before a run, since files have other paths on other machines."""
         self.defaulted: set[str] = set()
         """The paths in DEFAULTS, such as `queue.order`, that the job left unset."""
 
