@@ -13,6 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 from benchmarks import peers, sites
 from benchmarks.serving_queries import draw
 from longline.engine.cluster.scan_pool import ScanPool
@@ -24,20 +26,39 @@ from tests.clusters import Cluster
 
 def compare(name, measure, sides, runs):
     """`measure(side)` gives seconds."""
-    rounds = [[measure(side) for side in sides] for _ in range(runs)]
-    near, far = map(statistics.median, zip(*rounds, strict=True))
-    print(f"  {name:<44}{near:>8.3f} s{far:>8.3f} s{near / far:>7.0%}", flush=True)
+
+    def both(side):
+        before = cpu_so_far()
+        return measure(side), cpu_so_far() - before
+
+    rounds = [(*both(sides[0]), *both(sides[1])) for _ in range(runs)]
+    show(name, *map(statistics.median, zip(*rounds, strict=True)))
+
+
+def show(name, near, near_cpu, far, far_cpu):
+    cpu = f"{near_cpu:>10.2f} s{far_cpu:>8.2f} s" if far_cpu else ""
+    print(f"  {name:<44}{near:>8.3f} s{far:>8.3f} s{near / far:>7.0%}{cpu}", flush=True)
+
+
+def cpu_so_far():
+    """Of this process and all below it, living or not."""
+    total, root = 0.0, psutil.Process()
+    for process in (root, *root.children(recursive=True)):
+        with contextlib.suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
 
 
 def whole_command(*arguments):
     return lambda side: peers.timed([*peers.LONGLINE, *arguments, *side], stdout=subprocess.DEVNULL).seconds
 
 
-def crawling(address, scratch, runs):
+def crawling(address, scratch, runs, slots):
     sides, numbers = ([], ["--cluster", address]), itertools.count()
     with sites.site("openjdk") as url:
-        for name, settings in (("64 slots", peers.FULL_SPEED), ("default settings", {})):
-            job = scratch / "job.yaml"
+        for count in slots:
+            name, job = f"{count} slots", scratch / "job.yaml"
+            settings = {"concurrency": count, "politeness": {"connections": count, "adaptive": False}}
             job.write_text(json.dumps({"seeds": [url], "workers": 2, **settings}))
             passes = {False: [], True: []}
 
@@ -48,7 +69,8 @@ def crawling(address, scratch, runs):
                 return seconds
 
             compare(f"crawl, {name}: whole command", crawl, sides, runs)
-            compare(f"crawl, {name}: the pass", list.pop, passes.values(), runs)
+            near, far = map(statistics.median, passes.values())
+            show(f"crawl, {name}: the pass", near, 0, far, 0)
 
 
 def scanning(address, folders, runs):
@@ -79,16 +101,17 @@ def scanning(address, folders, runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--slots", type=int, action="append", help="of a crawl; by default 64, then 16")
     parser.add_argument("folders", nargs="*", help="job folders to scan; with none, it crawls")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         cluster = Cluster(Path(home))
         try:
             cluster.add(2)
-            print(f"  {'':<44}{'local':>10}{'Dask':>10}  speed")
+            print(f"  {'':<44}{'local':>10}{'Dask':>10}  speed  CPU: local      Dask")
             if options.folders:
                 scanning(cluster.address, options.folders, options.runs)
             else:
-                crawling(cluster.address, Path(home), options.runs)
+                crawling(cluster.address, Path(home), options.runs, options.slots or [64, 16])
         finally:
             cluster.stop()
