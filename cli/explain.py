@@ -93,4 +93,5 @@ def _history(found: "Explanation") -> Iterator[str]:
         waiting = "waiting in the queue" if place.state == "queued" else "waiting to be tried again"
         yield f"{waiting}, {f'found on {place.via}' if place.via else 'as a seed'}"
     if found.linked_from:
-        yield f"waiting in the queue, found on {found.linked_from}"
+        standing = "waiting in the queue" if found.treatment else "not fetched so far"
+        yield f"{standing}, found on {found.linked_from}"

@@ -20,6 +20,7 @@ _HOLDS = {
     Hold.QUEUE: "its queue has a URL in flight",
     Hold.TURN: "waiting for its turn",
     Hold.FETCHING: "all its URLs are being fetched",
+    Hold.ASLEEP: "on disk until its turn comes",
     Hold.PAUSED: "the crawl is paused",
     Hold.NEXT_RUN: "left for the next run",
 }

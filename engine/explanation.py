@@ -1,5 +1,6 @@
 """Why a job treats one URL as it does, and what has happened to it."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable
@@ -45,7 +46,10 @@ def explain_in_folder(folder: JobFolder, url: str) -> Explanation:
     known = treatment.place.url if treatment and treatment.place else url
     found = _with_history(Explanation(url, treatment, [], []), folder, known, _AFTER_THE_URL, known.__eq__)
     if not (treatment or found.logged or found.rejected):
-        found.linked_from = _referrer(folder, fingerprint(url), time.monotonic() + _LINK_SECONDS)
+        fetched_as, via = _in_link_files(folder, fingerprint(url), time.monotonic() + _LINK_SECONDS)
+        if fetched_as:
+            return _with_history(found, folder, fetched_as, _AFTER_THE_URL, fetched_as.__eq__)
+        found.linked_from = via
     return found
 
 
@@ -72,7 +76,7 @@ def explain(job: Job, url: str, folder: JobFolder) -> Explanation:
             lambda other: scope.canonical(other) == treatment.canonical,
         )
         if folder.manifest_file.exists() and not (found.logged or found.rejected):
-            found.linked_from = _referrer(folder, link.key)
+            _, found.linked_from = _in_link_files(folder, link.key)
         return found
 
     return in_trial(job, examine)
@@ -91,10 +95,14 @@ def _with_history(
     return found
 
 
-def _referrer(folder: JobFolder, key: bytes, deadline: float = float("inf")) -> str:
+def _in_link_files(folder: JobFolder, key: bytes, deadline: float = math.inf) -> tuple[str, str]:
+    """The spelling under which the page was fetched, or else a page that links to it. Neither, if time is up."""
+    via = ""
     for edges in all_edges(folder):
-        if (key in edges.deeper or key in edges.level) and key in edges.target_keys():
-            return edges.url
+        if edges.key == key:
+            return edges.url, ""
         if time.monotonic() > deadline:
-            break
-    return ""
+            return "", ""
+        if not via and (key in edges.deeper or key in edges.level) and key in edges.target_keys():
+            via = edges.url
+    return "", via

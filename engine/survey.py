@@ -33,7 +33,11 @@ class Survey:
         troubled = [origin for origin in largest if held[origin][0] in TROUBLES][: _SHOWN // 2]
         chosen = set(list(dict.fromkeys(troubled + largest))[:_SHOWN])
         self._shown = [origin for origin in largest if origin in chosen]
-        return [_standing(origin, now, *held[origin]) for origin in self._shown], dict(self._last_round)
+        return [_standing(origin, now, *held[origin]) for origin in self._shown], self._holds()
+
+    def _holds(self) -> dict[Hold, int]:
+        awake = self._last_round.total() - self._last_round[Hold.RETRIES]
+        return dict(self._last_round + Counter({Hold.ASLEEP: self._dispatcher.origin_count() - awake}))
 
 
 def _standing(origin: Origin, now: float, hold: Hold, until: float, cause: str) -> HostStanding:

@@ -19,6 +19,7 @@ class Hold(StrEnum):
     QUEUE = "queue"  # another URL has the queue key
     TURN = "turn"  # it is ready, but the slots or the workers are busy
     FETCHING = "fetching"  # nothing holds it: all its URLs are out
+    ASLEEP = "asleep"  # it is on disk until its turn comes, so it is only counted
     PAUSED = "paused"
     NEXT_RUN = "next_run"
 

@@ -35,7 +35,6 @@ def chart(xs: Sequence[float], *series: Sequence[float], top: float = 0) -> Char
 
 def _round_up(value: float) -> float:
     """To a number whose half is round and whole too."""
-    unit: float = 10 ** math.floor(math.log10(max(value, 2)))
-    return next(
-        unit * step for step in (1, 2, 3, 4, 6, 8, 10) if unit * step >= value and unit * step % 2 == 0
-    )
+    unit: int = 10 ** math.floor(math.log10(max(value, 2)))
+    tops = (unit * tenths / 10 for tenths in (10, 12, 16, 20, 30, 40, 60, 80, 100))
+    return next(top for top in tops if top >= value and top % 2 == 0)
