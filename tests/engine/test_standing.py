@@ -68,7 +68,7 @@ def test_each_host_says_why_it_waits(serve, tmp_path):
     assert {host.origin: host.hold for host in status.hosts} == wanted
     assert status.holds == dict.fromkeys(wanted.values(), 1)
     by_hold = {host.hold: host for host in status.hosts}
-    assert (by_hold["connections"].in_flight, by_hold["quota"].queued) == (2, 13)
+    assert (by_hold["connections"].in_flight, by_hold["connections"].queued) == (2, 20)
     assert 30 < by_hold["back_off"].seconds <= 100
     assert "500" in by_hold["robots_failed"].cause
     after = {host.origin: host.hold for host in read_status(JobFolder(tmp_path)).hosts}
