@@ -91,8 +91,10 @@ def test_hosts_that_are_asleep_or_beyond_one_look_are_still_counted(serve, tmp_p
 def test_fill_rates_carry_over_a_resumed_pass(serve, crawl, tmp_path):
     site = serve({"/": links(1, 2, 3, 4), "/1": "<h1>a</h1><b>5</b>", "*": "<h1>a</h1>"})
     rules = [{"match": r"/\d$", "fields": {"name": "h1", "price": "b"}}, {"match": "/$", "follow": "a"}]
-    job = {"seeds": site.url, "pages": rules, "politeness": {"delay": "150ms"}}
+    held_back = {"match": f"{site.host}/4", "politeness": {"delay": 100}}
+    job = {"seeds": site.url, "pages": rules, "sites": [held_back]}
     run_until(job, tmp_path / "crawl", lambda summary: summary.fills)
+    assert "/4" not in site.paths
     fills = crawl(site, pages=rules).summary.fills
     assert [(fill.field, fill.filled, fill.items) for fill in fills] == [("name", 4, 4), ("price", 1, 4)]
 
