@@ -45,8 +45,10 @@ def try_page(
     if url and target and not file:
         ctx.fail("--url says what a saved file stands for; give a file, or leave it out")
     address = url if file else target or url
-    content = Content(file.read_bytes(), _media_type(file)) if file else None
-    tried = try_url(loaded, url_argument(address) if address else next(iter(loaded.seeds)), content)
+    page_url = url_argument(address) if address else next(iter(loaded.seeds))
+    most = loaded.sheets().of(page_url).fetch.max_size
+    content = Content(_start_of(file, most + 1), _media_type(file)) if file else None
+    tried = try_url(loaded, page_url, content)
     if as_json:
         click.echo(try_output.as_json(tried))
     else:
@@ -72,6 +74,11 @@ def _file(target: str) -> Path | None:
     ):
         raise JobError(f"{target} does not exist, and is not a URL")
     return None
+
+
+def _start_of(file: Path, size: int) -> bytes:
+    with file.open("rb") as opened:
+        return opened.read(min(size, file.stat().st_size or size))
 
 
 def _media_type(file: Path) -> str:

@@ -1,5 +1,6 @@
 """What steps and observers send one another crosses between processes, so it must be fit for the trip."""
 
+from datetime import date, datetime
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,6 +13,27 @@ _Value = TypeVar("_Value")
 def sent(value: _Value) -> _Value:
     """As another process would receive it."""
     return msgspec.msgpack.decode(msgspec.msgpack.encode(value), type=type(value))
+
+
+def packed(value: Any) -> Any:
+    """The frontier would turn dates into text. No field's name can start with @."""
+    if isinstance(value, date):
+        return {"@time" if isinstance(value, datetime) else "@date": value.isoformat()}
+    if isinstance(value, dict):
+        return {name: packed(each) for name, each in value.items()}
+    if isinstance(value, str):  # JSON can spell half a surrogate pair
+        return value.encode("utf-8", "replace").decode()
+    return [packed(each) for each in value] if isinstance(value, list) else value
+
+
+def unpacked(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return [unpacked(each) for each in value] if isinstance(value, list) else value
+    if "@time" in value:
+        return datetime.fromisoformat(value["@time"])
+    if "@date" in value:
+        return date.fromisoformat(value["@date"])
+    return {name: unpacked(each) for name, each in value.items()}
 
 
 def check_carried(name: str, values: object, kind: Any = dict[str, Any]) -> None:

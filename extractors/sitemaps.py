@@ -56,6 +56,15 @@ class Sitemaps(Extractor):
             page.end("sitemap")
 
 
+class NoSitemaps(Sitemaps):
+    """Stands in for `sitemaps` when the job chooses the links. A feed is then a page like any other."""
+
+    errands = False
+
+    def wants(self, response: Response) -> bool:
+        return False
+
+
 def _unzipped(body: bytes, limit: int) -> bytes:
     return gunzip(body, limit)[0] if body.startswith(GZIP_MAGIC) else body
 

@@ -7,13 +7,20 @@ from longline.extractors.article.extractor import Articles
 from longline.extractors.news.desk import NewsDesk
 from longline.extractors.news.filing import NewsFiling
 from longline.extractors.news.sources import NewsSources, Sources, default_category
-from longline.extractors.rules.extractor import NoSitemaps
+from longline.extractors.sitemaps import NoSitemaps
 from longline.jobs.job import Job, Section
 from longline.jobs.revisit import Revisit
 from longline.jobs.seeds import Seeds, SeedUrl, seed_url
 from longline.queue_policies.focused import Share
 
-_LEAST, _EVERY, _MOST = 300.0, 900.0, 7200.0  # seconds between visits to a source
+
+class _NewsRevisit(Revisit):
+    """A news page turns over within hours."""
+
+    every = 900.0
+    min = 300.0
+    max = 7200.0
+    pages = "lists"
 
 
 class Source(Options):
@@ -56,7 +63,7 @@ class NewsSection(Section):
             story_gap=self.story_gap,
         )
         job.observers = [*job.observers, desk]
-        job.revisit = _revisit(job.revisit or Revisit())
+        job.revisit = _NewsRevisit(**vars(job.revisit or Revisit()))
 
     def _categories(self) -> dict[str, str]:
         if not self.sources:
@@ -71,11 +78,3 @@ class NewsSection(Section):
             if categories.setdefault(str(source.url), name) != name:
                 raise ValueError(f"{source.url} is listed twice, under different categories; keep one")
         return categories
-
-
-def _revisit(given: Revisit) -> Revisit:
-    """A news page turns over within hours. Each default gives way to the intervals that the job sets."""
-    intervals = [getattr(given, name) for name in ("min", "every", "max") if given.given(name)]
-    least = given.min if given.given("min") else min([_LEAST, *intervals])
-    most = given.max if given.given("max") else max([_MOST, *intervals])
-    return Revisit(min=least, every=min(max(_EVERY, least), most), max=most, pages="lists").updated(given)

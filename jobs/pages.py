@@ -1,7 +1,8 @@
 """The `pages:` section: vertical crawling by rules."""
 
-from longline.extractors.rules.extractor import NoSitemaps, Pages
+from longline.extractors.rules.extractor import Pages
 from longline.extractors.rules.options import PageRule
+from longline.extractors.sitemaps import NoSitemaps
 from longline.jobs.job import Job, Section
 
 

@@ -88,7 +88,8 @@ class _Builder:
         return [self._build(next(self._events), 0).node for _ in starts]
 
     def _build(self, event: Any, level: int) -> _Built:
-        node = Node(None, f"{self._source}:{event.start_mark.line + 1}" if self._lines else self._source)
+        start = event.start_mark
+        node = Node(None, f"{self._source}:{start.line + 1}" if self._lines else self._source)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise node.error(f"*{event.anchor} refers to no anchor; to mean the text, put it in quotes")
@@ -99,7 +100,7 @@ class _Builder:
         self._count(node, 1, len(getattr(event, "value", "")), level)
         if isinstance(event, yaml.ScalarEvent):
             node.plain = not event.style
-            if node.plain and event.start_mark.column == 0 and event.value.startswith(("\xa0", "\u3000")):
+            if node.plain and start.column == 0 and event.value.startswith(("\xa0", "\u3000")):
                 raise node.error("indent with plain spaces, not non-breaking or full-width ones")
             node.value = _text(node, event.value.replace("\ue000", "{").replace("\ue001", "}"))
         else:

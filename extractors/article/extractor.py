@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from longline.core.carried import packed, unpacked
 from longline.core.contracts import Component, Context, Extractor
 from longline.core.options import Positive, Zone
 from longline.core.response import Response
 from longline.extractors.article.joining import DRAFT, LAST, TAKEN, Joining
-from longline.extractors.rules.notes import ENTRY, TURN, packed, unpacked
+from longline.extractors.rules.notes import ENTRY, TURN
 
 if TYPE_CHECKING:
     from longline.core.page import Page

@@ -12,29 +12,23 @@ from longline.extractors.article.metadata import Metadata
 from longline.extractors.fields.dates import parse_date
 
 _TAGS = (
-    *(
-        "article:published_time",
-        "ld:datePublished",
-        "datepublished",
-        "pubdate",
-        "publishdate",
-        "publish_date",
-    ),
-    *(
-        "publish-date",
-        "og:published_time",
-        "og:release_date",
-        "firstpublishedtime",
-        "citation_publication_date",
-    ),
-    *(
-        "citation_date",
-        "dc.date.issued",
-        "dcterms.issued",
-        "parsely-pub-date",
-        "sailthru.date",
-        "ld:dateCreated",
-    ),
+    "article:published_time",
+    "ld:datePublished",
+    "datepublished",
+    "pubdate",
+    "publishdate",
+    "publish_date",
+    "publish-date",
+    "og:published_time",
+    "og:release_date",
+    "firstpublishedtime",
+    "citation_publication_date",
+    "citation_date",
+    "dc.date.issued",
+    "dcterms.issued",
+    "parsely-pub-date",
+    "sailthru.date",
+    "ld:dateCreated",
 )
 _VAGUE_TAGS = (
     "date",

@@ -49,7 +49,9 @@ class Picker:
             self._json = _jmespath(source.json or source.jsonld)
         self.gives_data = within_data or bool(self._json or source.regex)
         self.is_plain = self._xpath and not (self.gives_data or source.attr)
-        self._is_absolute = bool(self._xpath and _ABSOLUTE.fullmatch(self._xpath.path))
+        path = self._xpath.path if self._xpath else ""
+        self._is_absolute = bool(_ABSOLUTE.fullmatch(path))
+        self._finds_comments = bool(re.search(r"(comment|processing-instruction|node)\s*\(", path))
 
     def pick(self, view: View, scope: Node = None) -> list[Node]:
         """With no scope, in the whole page."""
@@ -92,16 +94,19 @@ class Picker:
 
     def _select(self, element: Element) -> list[Node]:
         assert self._xpath
-        if not isinstance(element.tag, str):  # a comment, say, which holds nothing
-            return []
         found = self._xpath(element)
         if isinstance(found, list):
-            return found
+            return list(map(_comment_as_text, found)) if self._finds_comments else found
         return (
             [int(found) if isinstance(found, float) and found.is_integer() else found]
             if found == found
             else []
         )
+
+
+def _comment_as_text(node: Node) -> Node:
+    """lxml gives comments the class of elements, but can search none."""
+    return node.text or "" if isinstance(node, Element) and not isinstance(node.tag, str) else node
 
 
 def _as_element(node: Node) -> Element:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from longline.core.carried import unpacked
 from longline.core.contracts import Context, Processor
 from longline.core.options import Zone
 from longline.core.urls import hostname_of
 from longline.extractors.news.sources import LEAD, Sources
-from longline.extractors.rules.notes import unpacked
 
 if TYPE_CHECKING:
     from longline.analysis.similarity import Terms

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import xxhash
 
+from longline.core.carried import packed
 from longline.core.contracts import Extractor
 from longline.core.link import Hop, Link
 from longline.core.options import Zone
 from longline.core.response import Response
 from longline.core.urls import hostname_of, same_site
 from longline.extractors.links import Links
-from longline.extractors.rules.notes import packed
 from longline.extractors.sitemaps import Sitemaps
 
 if TYPE_CHECKING:

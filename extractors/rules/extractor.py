@@ -22,7 +22,6 @@ from longline.extractors.rules.notes import NOTE, Note, Turn, carried_by
 from longline.extractors.rules.options import PageRule
 from longline.extractors.rules.summary import ListAlarm, RuleSummary
 from longline.extractors.rules.turning import Turning
-from longline.extractors.sitemaps import Sitemaps
 
 if TYPE_CHECKING:
     from longline.core.page import Page
@@ -116,15 +115,6 @@ class Pages(Extractor):
         # With a note, a list's later page would count as its end.
         if (rule := self._rule_asked_for(page)) and not Turn.of(page.link):
             page.notes[NOTE] = Note(rule.name, troubles=[("sent to log in", f"from {asked_for(page)}")])
-
-
-class NoSitemaps(Sitemaps):
-    """Stands in for `sitemaps` when rules choose the links. A feed is then a page like any other."""
-
-    errands = False
-
-    def wants(self, response: Response) -> bool:
-        return False
 
 
 def _is_readable(response: Response) -> bool:

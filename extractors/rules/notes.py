@@ -1,10 +1,10 @@
 """What page rules carry on links, and what they tell their observers."""
 
-from datetime import date, datetime
 from typing import Any
 
 import msgspec
 
+from longline.core.carried import unpacked
 from longline.core.lease import Outcome
 from longline.core.link import Link
 
@@ -55,27 +55,6 @@ class Note(msgspec.Struct, array_like=True):
     def of(outcome: Outcome) -> "Note | None":
         note = outcome.notes and outcome.notes.get(NOTE)
         return note if isinstance(note, Note) else msgspec.convert(note, Note) if note else None
-
-
-def packed(value: Any) -> Any:
-    """The frontier would turn dates into text. No field's name can start with @."""
-    if isinstance(value, date):
-        return {"@time" if isinstance(value, datetime) else "@date": value.isoformat()}
-    if isinstance(value, dict):
-        return {name: packed(each) for name, each in value.items()}
-    if isinstance(value, str):  # JSON can spell half a surrogate pair
-        return value.encode("utf-8", "replace").decode()
-    return [packed(each) for each in value] if isinstance(value, list) else value
-
-
-def unpacked(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return [unpacked(each) for each in value] if isinstance(value, list) else value
-    if "@time" in value:
-        return datetime.fromisoformat(value["@time"])
-    if "@date" in value:
-        return date.fromisoformat(value["@date"])
-    return {name: unpacked(each) for name, each in value.items()}
 
 
 def carried_by(link: Link) -> dict[str, Any]:

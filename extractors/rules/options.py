@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from longline.core.options import Count, Options, Positive
 from longline.core.pattern import Pattern
-from longline.core.settings import HeaderText, header_name
+from longline.core.settings import HeaderText, css_selector, header_name
 from longline.core.urls import spellings
 from longline.extractors.fields.options import QUOTE_HASH, Field, FieldName, Source
 
@@ -16,7 +16,7 @@ class Request(Source):
     """A template: `{}` is what was found, `{1}` a group of `regex`, `{id}` a JSON key or a carried field."""
     form: dict[str, str] | None = None
     """POST these form fields, which are templates."""
-    submit: str = ""
+    submit: Annotated[str, css_selector] = ""
     """A CSS selector for a `<form>` to send with its own fields, as changed by `form`."""
     body: Any = None
     """POST this as JSON. Its texts are templates."""

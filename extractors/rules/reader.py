@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import xxhash
 
+from longline.core.carried import packed
 from longline.core.link import Link
 from longline.core.page import Page
 from longline.core.record import Record
@@ -14,7 +15,7 @@ from longline.extractors.fields.nodes import Element, Node, View, source_of, tex
 from longline.extractors.fields.picking import Picker
 from longline.extractors.fields.reader import FieldsReader, Refusal, is_filled
 from longline.extractors.rules.attachments import folder_of
-from longline.extractors.rules.notes import ENTRY, FIELDS, NOTE, NOTICE, TURN, Note, Turn, carried_by, packed
+from longline.extractors.rules.notes import ENTRY, FIELDS, NOTE, NOTICE, TURN, Note, Turn, carried_by
 from longline.extractors.rules.options import PageRule
 from longline.extractors.rules.reach import reach_of
 from longline.extractors.rules.requests import Follower, Requester

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from datetime import tzinfo
 from typing import Any
 
-import turbohtml
-
 from longline.core.link import Link
 from longline.core.page import Page
 from longline.core.urls import Base
@@ -22,10 +20,6 @@ class Requester:
         self._is_built = request.is_built
         self.picker = Picker(request, within_data=within_data)
         self.placeholders = placeholders([request.url, request.form, request.body])
-        try:
-            turbohtml.parse("").select_one(request.submit or "form")
-        except ValueError:
-            raise ValueError(f'submit: "{request.submit}" is not a CSS selector') from None
 
     def nodes(self, view: View, scope: Node = None) -> list[Node]:
         if self._request.is_auto:

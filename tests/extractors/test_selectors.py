@@ -42,6 +42,11 @@ def test_a_sound_selector_passes(selector):
     assert page.fields == {"a": "b or [c"}
 
 
+def test_markup_that_a_page_hides_in_a_comment_can_be_read():
+    rule = {"items": "//comment()", "fields": {"name": "b"}}
+    assert run_page("<p><!-- <b>hidden</b> -->", pages=[rule]).records[0].fields == {"name": "hidden"}
+
+
 def test_each_item_can_read_its_own_part_and_the_whole_page():
     fields = {"own": "./b", "shared": "//h1", "either": "//h2 | ./b"}
     page = run_page("<h1>T</h1><p><b>1</b><p><b>2</b>", pages=[{"items": "p", "fields": fields}])

@@ -25,7 +25,7 @@ from longline.jobs.loading import load
         ("folow: a", 'did you mean "follow"'),
         ("next: {url: /list}", "always be the same request"),
         ("next: {body: {p: {page}}}", 'put "{page}" in quotes'),
-        ("next: {url: '/list?p={page}', submit: 'form['}", "not a CSS selector"),
+        ("next: {url: '/list?p={page}', submit: 'form['}", "submit must be a CSS selector"),
         ("save: false\n  - match: x", "must be the last"),
         ("match: x\n  - match: x", "only the first would apply"),
         ("match: x\ntimezone: Mars/Base", "a time zone, such as"),
