@@ -51,7 +51,7 @@ def visible_text(root: Element) -> str:
             element.append(Text(" "))
         else:
             element.tag = becomes
-            if becomes == "pre":
+            if becomes == "pre" and not (preformatted and preformatted[-1] in element.ancestors):
                 preformatted.append(element)
     for element in preformatted:
         for block in list(element.iter_elements()):
