@@ -16,6 +16,8 @@ from longline.core import urls
 from longline.core.response import Response
 from longline.core.settings import Fetch, Render
 from longline.engine.trial import try_url
+from longline.extractors.article.extractor import Articles
+from longline.extractors.news import sources
 from longline.extractors.rules.options import Next
 from longline.jobs.job import Job, ScopeOptions
 from longline.jobs.loading import load
@@ -152,6 +154,31 @@ def depth(size):
 def list_pages(size):
     done = testing.run_site(turned(size), pages=[{"follow": [], "next": "a"}])
     return None if len(done.pages) == size else done.pages[-1].explanation[-1]
+
+
+@limit("Pages of one article", Articles.max_pages, "saved as 2", past=100)
+def article_pages(size):
+    def page(request):
+        number = int(request.url.params.get("page", 1))
+        onward = f"<a href='/story.html?page={number + 1}'>下一页</a>" * (number < size)
+        return f"<h1>Results</h1><p>The committee met for time number {number}, and agreed to meet again.</p>{onward}"
+
+    records = testing.run_site({"/story.html": page}, extract="article").records
+    return None if len(records) == 1 else f"saved as {len(records)} records"
+
+
+@limit("Pages of a news source on one visit", sources._MOST_TURNS, "more_pages", slow="both")
+def news_pages(size):
+    def listing(request):
+        number = int(request.path.partition("=")[2] or 1)
+        row = "<li><a href=/{0}/{1}.html>The committee's report number {0}-{1}</a> 2027-01-04"
+        rows = "".join(row.format(round_, 5 * number + n) for n in range(5))
+        return f"<ul>{rows}</ul>" + f"<a href='/?page={number + 1}'>下一页</a>" * (number < size)
+
+    site = Site({"*": lambda request: "<p>A report." if request.path.endswith(".html") else listing(request)})
+    for round_ in range(2):  # noqa: B007  # the list has turned over by the second
+        longline.run({"news": {"sources": site.url}, "workers": 1}, "crawl")
+    return "more_pages" * any("more_pages" in line.annotations for line in Crawled(Path("crawl")).log)
 
 
 @limit("Hops that cost no depth", traps.MaxHops.hops, "max_hops", below=100, past=1000)
