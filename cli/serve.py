@@ -74,14 +74,15 @@ def serve(
       longline serve crawls/daily
       longline serve crawls/* --title "Example University" --allow-host example.edu --prefix /search
     """
+    for folder in folders:
+        JobFolder(folder).manifest()
+    host, fixed_token = host.strip().strip("[]") or "127.0.0.1", _fixed_token()
+
     from longline.web.app import create_app
     from longline.web.guard import CONSOLE
     from longline.web.server import listen, run
     from longline.web.settings import Settings, new_secret
 
-    for folder in folders:
-        JobFolder(folder).manifest()
-    host, fixed_token = host.strip().strip("[]") or "127.0.0.1", _fixed_token()
     settings = Settings(
         tuple(dict.fromkeys(folder.resolve() for folder in folders)),
         title=title.strip(),
