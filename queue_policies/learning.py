@@ -5,10 +5,12 @@ estimates that from the link's words, as a correction to `best_first`'s score. W
 that led to it are revalued, the model is trained on them, and the waiting links are scored again.
 """
 
+import itertools
 import random
 import re
 import struct
 import zlib
+from array import array
 from collections import OrderedDict, deque
 from collections.abc import Iterable
 
@@ -72,7 +74,7 @@ class Learning(BestFirst):
 
 
 class Learner(Observer):
-    """The model of the `learning` order. It is committed with the pages that it was learned from."""
+    """The model of the `learning` order. A crash loses only the last second of its training."""
 
     name = "learner"
 
@@ -82,7 +84,8 @@ class Learner(Observer):
     def open(self, shelf: Shelf) -> None:
         self._shelf, self._gist, self._splitter = shelf, Gists(), Splitter()
         self._words = Memo(self._split)
-        self._weights, self._novelty = [0.0] * _FEATURES, [1.0] * _FEATURES
+        self._weights, self._novelty = array("d", [0.0]) * _FEATURES, array("d", [1.0]) * _FEATURES
+        self._unsaved: set[int] = set()
         for key, stored in shelf.scan(_WEIGHT):
             feature = int.from_bytes(key[1:])
             self._weights[feature], self._novelty[feature] = _STORED.unpack(stored)
@@ -102,7 +105,7 @@ class Learner(Observer):
             for link in links:
                 self._waiting[link.key] = choice
             return
-        choice.future = max([self._offer(link, lease.link) for link in links], default=0.0)
+        choice.future = self._offer(links, lease.link)
         choice.reward = (outcome.notes or {}).get(NOTE, 0.0)
         self._recent.append(key)
         for feature in choice.features:
@@ -113,31 +116,41 @@ class Learner(Observer):
 
     def revisions(self) -> list[tuple[bytes, float]]:
         """Goes round the waiting links, a few at a time."""
+        keys = list(itertools.islice(self._waiting, _RESCORED))
+        choices = list(map(self._waiting.__getitem__, keys))
         changed = []
-        for _ in range(min(len(self._waiting), _RESCORED)):
-            key, choice = next(iter(self._waiting.items()))
+        for key, choice, score in zip(keys, choices, self._scores(choices), strict=True):
             self._waiting.move_to_end(key)
-            if abs((score := self._score(choice)) - choice.score) > 0.002 + 0.05 * abs(score):
+            if abs(score - choice.score) > 0.002 + 0.05 * abs(score):
                 choice.score = score
                 changed.append((key, score))
         return changed
 
-    def _offer(self, link: Link, parent: Link) -> float:
-        """Scores a link. Returns what it adds to its page's future: nothing, if it was known."""
-        if known := self._waiting.get(link.key):
-            if link.score > known.prior:
-                known.prior = link.score
-                self._shelf.put(_WAITING + link.key, _encode(known))
-                self._waiting.move_to_end(link.key, last=False)
-            return 0.0
-        if self._shelf.get(_FETCHED + link.key):
-            return 0.0
-        choice = self._waiting[link.key] = self._choice(link, parent)
-        link.score = choice.score = self._score(choice)
-        self._shelf.put(_WAITING + link.key, _encode(choice))
-        if len(self._waiting) > _MOST_WAITING:
+    def committed(self) -> None:
+        for feature in self._unsaved:
+            self._shelf.put(
+                _WEIGHT + feature.to_bytes(3), _STORED.pack(self._weights[feature], self._novelty[feature])
+            )
+        self._unsaved.clear()
+
+    def _offer(self, links: list[Link], parent: Link) -> float:
+        """Scores a page's links. Returns the page's future: the estimate for the best that was not known."""
+        new: list[tuple[Link, Choice]] = []
+        for link in links:
+            if known := self._waiting.get(link.key):
+                if link.score > known.prior:
+                    known.prior = link.score
+                    self._shelf.put(_WAITING + link.key, _encode(known))
+                    self._waiting.move_to_end(link.key, last=False)
+            elif not self._shelf.get(_FETCHED + link.key):
+                choice = self._waiting[link.key] = self._choice(link, parent)
+                new.append((link, choice))
+        for (link, choice), score in zip(new, self._scores([choice for _, choice in new]), strict=True):
+            link.score = choice.score = score
+            self._shelf.put(_WAITING + link.key, _encode(choice))
+        while len(self._waiting) > _MOST_WAITING:
             self._shelf.delete(_WAITING + self._waiting.popitem(last=False)[0])
-        return max(self._estimate(choice), 0.0)
+        return max([0.0, *(self._estimate(choice) for _, choice in new)])
 
     def _pay(self, key: bytes, choice: Choice) -> list[Choice]:
         """Stores a fetched link's value, and passes it back along its path. Returns the links that it changed."""
@@ -154,13 +167,10 @@ class Learner(Observer):
     def _train(self, lessons: list[Choice]) -> None:
         weights = self._weights
         for choice in lessons:
-            error = self._value(choice) - self._estimate(choice)
+            step = self._rate * (self._value(choice) - self._estimate(choice)) / (len(choice.features) or 1)
             for feature in choice.features:
-                weights[feature] += self._rate * error / len(choice.features)
-        for feature in {feature for choice in lessons for feature in choice.features}:
-            self._shelf.put(
-                _WEIGHT + feature.to_bytes(3), _STORED.pack(weights[feature], self._novelty[feature])
-            )
+                weights[feature] += step
+            self._unsaved.update(choice.features)
 
     def _value(self, choice: Choice) -> float:
         return choice.reward + self._discount * choice.future
@@ -168,9 +178,23 @@ class Learner(Observer):
     def _estimate(self, choice: Choice) -> float:
         return choice.prior + sum(map(self._weights.__getitem__, choice.features))
 
-    def _score(self, choice: Choice) -> float:
-        novelty = sum(map(self._novelty.__getitem__, choice.features)) / (len(choice.features) or 1)
-        return self._estimate(choice) + _CURIOSITY * novelty
+    def _scores(self, choices: list[Choice]) -> list[float]:
+        """Estimates, with a bonus for the untried. In arrays, since hundreds are wanted after each page."""
+        if not choices:
+            return []
+        import numpy as np  # which workers do without
+
+        sizes = np.array([len(choice.features) for choice in choices], np.intp)
+        features = np.fromiter(
+            itertools.chain.from_iterable([choice.features for choice in choices]), np.intp
+        )
+        owners = np.arange(len(choices)).repeat(sizes)
+        learned, novelty = (
+            np.bincount(owners, np.frombuffer(values).take(features), len(choices))
+            for values in (self._weights, self._novelty)
+        )
+        priors = np.array([choice.prior for choice in choices])
+        return list((priors + learned + _CURIOSITY * novelty / sizes.clip(min=1)).tolist())
 
     def _fetched(self, key: bytes) -> Choice | None:
         stored = self._shelf.get(_FETCHED + key)
