@@ -1,6 +1,5 @@
 """The `markdown` writer."""
 
-import contextlib
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
@@ -50,17 +49,19 @@ def file_of(records: Sequence[Record], body: str | None = None) -> tuple[str, st
 
 
 def _converted(page: "Page") -> str:
-    base = page.base
-    document = page.take_document()
+    resolve = page.base.resolve
+    resolved: dict[str, str] = {}
 
     def absolute(href: str) -> str:
         target, mark, fragment = href.partition("#")
-        if target not in resolved:
-            resolved[target] = "" if _SCRIPT_LINK.match(target) else target
-            with contextlib.suppress(ValueError):
-                resolved[target] = base.resolve(target) or resolved[target]
-        return resolved[target] + mark + fragment
+        if (url := resolved.get(target)) is None:
+            try:
+                url = resolve(target)
+            except ValueError:
+                url = None
+            url = resolved[target] = url or ("" if _SCRIPT_LINK.match(target) else target)
+        return url + mark + fragment
 
-    resolved: dict[str, str] = {}
+    document = page.take_document()
     document.rewrite_links(absolute)
     return document.to_markdown()

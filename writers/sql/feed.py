@@ -5,6 +5,7 @@ Writing a row twice does no harm, so the note of how far we have got is saved af
 
 import bisect
 import functools
+import gc
 import itertools
 import math
 import os
@@ -268,6 +269,7 @@ def _serve() -> None:
             feed.finish()
         os._exit(0)  # the coordinator is gone, and its successor will have a feed of its own
 
+    gc.set_threshold(50_000)  # a batch is many small objects and no cycles
     options, folder = pickle.load(sys.stdin.buffer)
     try:
         feed = Feed(options, folder)

@@ -245,7 +245,7 @@ class Table:
         columns, width = self._table.c, len(self._key)
         query = sa.select(*(columns[name].label(f"c{n}") for n, name in enumerate(self._key + self._address)))
         for index, name in enumerate(self._key):
-            values = [sa.bindparam(None, key[index], sa.types.NullType()) for key in keys]
+            values = sa.bindparam(None, [key[index] for key in keys], sa.types.NullType(), expanding=True)
             query = query.where(columns[name].in_(values))
         wanted = set(map(_comparable, keys))
         found = defaultdict(list)
