@@ -3,17 +3,18 @@ import re
 import sys
 
 import benchmarks.everything
-from benchmarks.everything import crawling, reading
+from benchmarks.everything import crawling, reading, serving
 from benchmarks.everything.bench import Bench, UndoneError
 
-ROWS = [*crawling.ROWS, *reading.ROWS]
+ROWS = [*crawling.ROWS, *reading.ROWS, *serving.ROWS]
 LEAST = 20  # articles in the input that shows what a row costs before it has any work
 NOISE = 0.15  # of that cost. A small input that adds less says nothing of growth.
 
 LEGEND = f"""
 Start-up is the time for {LEAST} articles. CPU for each further article is from there to the large input. Growth is that
 cost over the same cost up to the small input: 1 is in proportion to the work, and 10 would be its square. It is
-left out where the small input takes too little to measure."""
+left out where the small input takes too little to measure. A web row is one answer from a running server, and its
+cost is by the clock."""
 
 
 def measured(bench, row, size, runs):
