@@ -4,7 +4,6 @@ A worker writes only a draft, and the coordinator gives that its name. So a work
 back can replace nothing, and names need no lock, which a frozen worker would hold for ever.
 """
 
-import contextlib
 import ctypes
 import itertools
 import os
@@ -18,6 +17,7 @@ class Placer(Observer):
     """Moves each draft to the name that was asked for, which is relative to the job folder."""
 
     name = "placer"
+    _drafts = ""
 
     @classmethod
     def drafts_in(cls, folder: Path) -> str:
@@ -49,7 +49,7 @@ class Placer(Observer):
         return []
 
     def abandon(self) -> None:
-        with contextlib.suppress(AttributeError):  # it was never started
+        if self._drafts:  # or else it was never started
             shutil.rmtree(self._drafts, ignore_errors=True)
 
 

@@ -197,7 +197,8 @@ class Coordinator:
             elif isinstance(message, Lost):
                 self._replace(member, message, now)
             else:
-                raise CrawlError(message.message)
+                machine = member.process.machine
+                raise CrawlError(f"on machine {machine}: {message.message}" if machine else message.message)
 
     def _replace(self, member: Member, how: Lost, now: float) -> None:
         self._crew.dismiss(member)

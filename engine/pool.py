@@ -18,6 +18,8 @@ class Process(ABC):
     """A running worker."""
 
     connection: socket.socket
+    machine = ""
+    """Where it runs, if that is not here."""
 
     @abstractmethod
     def end(self) -> None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from longline.core.folder import OPEN
 
 SAMPLE = 4096
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 class Witness(NamedTuple):
@@ -56,6 +57,7 @@ class Kit(NamedTuple):
 class Verdict(NamedTuple):
     trouble: str
     clock: float
+    python: str
 
 
 def main() -> None:
@@ -64,7 +66,7 @@ def main() -> None:
     with os.fdopen(descriptor, "rb", closefd=False) as incoming:
         kit: Kit = pickle.load(incoming)
     trouble = _trouble(kit)
-    os.write(descriptor, json.dumps(Verdict(trouble, time.time())).encode() + b"\n")
+    os.write(descriptor, json.dumps(Verdict(trouble, time.time(), PYTHON)).encode() + b"\n")
     if not trouble:
         copies = _unpack(kit.files, scratch)
         os.environ |= {name: copies.get(value, value) for name, value in kit.environment.items()}

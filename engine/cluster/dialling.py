@@ -17,7 +17,7 @@ except ImportError:
 
 _PORT = 8786
 _CONNECT_SECONDS = 2.0  # Dask tries again for this long, so it is also what a wrong address costs
-_ANSWER_SECONDS = 15.0
+ANSWER_SECONDS = 10.0
 _TLS_HINT = "set ca-file, client.cert and client.key under distributed.comm.tls in Dask's configuration"
 
 
@@ -48,7 +48,7 @@ class Dialler:
             raise ClusterError(f"Dask's configuration requires encryption; use tls:// for {self.address}")
 
     @contextlib.asynccontextmanager
-    async def connection(self, address: str, patience: float) -> AsyncIterator[Any]:
+    async def connection(self, address: str, patience: float = ANSWER_SECONDS) -> AsyncIterator[Any]:
         """Raises OSError."""
         try:
             async with asyncio.timeout(patience):  # Dask's own limit leaves out the handshake
@@ -67,7 +67,7 @@ class Dialler:
         """The threads of each Dask worker, by its address, again and again. Raises OSError."""
         async with self.connection(self.address, 2 * _CONNECT_SECONDS) as comm:
             while True:
-                identity = await request(comm, _ANSWER_SECONDS, op="identity")
+                identity = await request(comm, op="identity")
                 if "workers" not in identity:
                     raise ClusterError(f"{self.address} is a Dask worker; give its scheduler's address")
                 workers = identity["workers"].items()
@@ -77,6 +77,6 @@ class Dialler:
                 await asyncio.sleep(every)
 
 
-async def request(comm: Any, patience: float, **message: object) -> Any:
-    async with asyncio.timeout(patience):
+async def request(comm: Any, **message: object) -> Any:
+    async with asyncio.timeout(ANSWER_SECONDS):
         return await send_recv(comm, **message)  # type: ignore[arg-type]

@@ -35,7 +35,9 @@ class _Machine:
     retry_at: float = 0.0
 
     def has_room(self, now: float) -> bool:
-        return now >= self.retry_at and len(self.remotes) < (1 if self.trouble else self.threads)
+        if self.trouble and (now < self.retry_at or not all(each.is_ready for each in self.remotes)):
+            return False  # one try at a time
+        return len(self.remotes) < self.threads
 
 
 class Machines:
@@ -151,7 +153,8 @@ class Machines:
         self._started.set_result(None)
 
     def _fill(self) -> None:
-        now = time.monotonic()
+        # At the start each is tried once, or machines that all stay silent would be tried in turn for ever.
+        now = time.monotonic() if self._started.done() else 0.0
         for _ in range(self._most - len(self._tasks)):
             free = [(at, machine) for at, machine in self._machines.items() if machine.has_room(now)]
             if not free or self._main.cancelling():
@@ -167,7 +170,7 @@ class Machines:
             self._ready.append(remote)
 
         try:
-            async with self._dialler.connection(remote.machine, self._patience) as comm:
+            async with self._dialler.connection(remote.machine) as comm:
                 await remote.run(comm, self._kit, ready, lambda line: self._warn(f"{remote.machine}: {line}"))
         except UnfitError as error:
             self._note(machine, remote, str(error), _RETRY_UNFIT)
@@ -180,6 +183,4 @@ class Machines:
     def _note(self, machine: _Machine, remote: Remote, trouble: str, retry_in: float) -> None:
         if trouble != machine.trouble and self._started.done():
             self._warn(f"machine {remote.machine} {trouble or 'is at work again'}")
-        # At the start each is tried once, or machines that all stay silent would be tried in turn for ever.
-        extra = 0 if self._started.done() or not trouble else self._patience
-        machine.trouble, machine.retry_at = trouble, time.monotonic() + retry_in + extra
+        machine.trouble, machine.retry_at = trouble, time.monotonic() + retry_in

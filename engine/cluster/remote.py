@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import itertools
 import json
 import pickle
 import signal
@@ -13,12 +14,13 @@ from importlib import metadata
 from typing import Any
 
 from longline.engine.cluster import relay
-from longline.engine.cluster.arrival import Verdict
-from longline.engine.cluster.dialling import request
+from longline.engine.cluster.arrival import PYTHON, Verdict
+from longline.engine.cluster.dialling import ANSWER_SECONDS, request
 from longline.engine.pool import Process
 
 _MOST_SKEW = 5.0
 _SUSPICIOUS_BEATS = 4
+_ARRIVAL_SECONDS = 60.0
 
 _our_version = functools.cache(functools.partial(metadata.version, "longline"))
 
@@ -84,7 +86,6 @@ class Remote(Process):
             try:
                 return await request(
                     comm,
-                    self._patience,
                     op="run",
                     function=pickle.dumps(function),
                     args=pickle.dumps(arguments),
@@ -126,16 +127,21 @@ class Remote(Process):
                 await comm.write(data)
 
     async def _count_silence(self) -> None:
-        while self._missed * relay.BEAT_SECONDS < self._patience:
+        for beats in itertools.count():
             await asyncio.sleep(relay.BEAT_SECONDS)
             self._missed += 1
-        raise TimeoutError
+            if self._missed * relay.BEAT_SECONDS > (self._patience if self.is_ready else ANSWER_SECONDS):
+                raise TimeoutError
+            if not self.is_ready and beats * relay.BEAT_SECONDS > _ARRIVAL_SECONDS:
+                raise UnfitError("hangs as Longline starts; check that its mounts answer")
 
 
 def _judge(verdict: Verdict, asked: float) -> None:
-    """Cookies expire, and records are dated, by the clock of the machine that fetches."""
+    if verdict.python != PYTHON:  # jobs and queries travel as pickles
+        raise UnfitError(f"has Python {verdict.python}; run its Dask worker under Python {PYTHON}")
     if verdict.trouble:
         raise UnfitError(verdict.trouble)
+    # Cookies expire, and records are dated, by the clock of the machine that fetches.
     if (ahead := verdict.clock > time.time() + _MOST_SKEW) or verdict.clock < asked - _MOST_SKEW:
         side = "ahead of" if ahead else "behind"
         raise UnfitError(f"has a clock over {_MOST_SKEW:.0f} seconds {side} this machine's; set both by NTP")

@@ -239,6 +239,13 @@ def test_a_page_that_kills_its_worker_is_still_found_out(steady, serve, crawl, w
     assert ": last words" in caplog.text
 
 
+def test_a_machine_that_cannot_load_the_job_is_named(steady, serve, crawl, write, monkeypatch):
+    monkeypatch.setenv("ONLY_HERE", "1")
+    plugin = write("needy.py", "import os\nos.environ['ONLY_HERE']")
+    with pytest.raises(longline.CrawlError, match=r"on machine tcp://\S+ \S+needy.py:2: the plugin failed"):
+        crawl(serve({}), cluster=steady.address, plugins=[str(plugin)])
+
+
 def test_no_worker_outlives_a_command_that_is_killed(steady, running, serve):
     site = serve({"*": Chains()}, delay=0.02)
     process = running(steady, seeds=site.url)
