@@ -8,10 +8,10 @@ from fastapi import APIRouter, FastAPI, HTTPException, Query, Response
 
 from longline.core.urls import typed_url
 from longline.engine.control import Order
-from longline.engine.digest import Digest
 from longline.engine.explanation import Explanation, explain_in_folder
 from longline.engine.history import Curves, History
 from longline.engine.log_reading import LogLine, tail
+from longline.web.console.digest import Digest
 from longline.web.console.jobs import AllJobs, NamedJob, SeedError, Standing, seeds_in
 
 _PREFIX = "Job"  # keeps our schemas' names apart from those of search and news

@@ -12,8 +12,8 @@ from longline.core.errors import FolderError
 from longline.core.folder import JobFolder
 from longline.core.urls import typed_credentials, typed_url
 from longline.engine import control
-from longline.engine.digest import Digester
 from longline.engine.status import Phase, Summary, read_status
+from longline.web.console.digest import Digester
 
 MOST_SEEDS = 10_000
 _STOP_SECONDS = 3.0  # for which an answer waits, so that it can usually say "stopped"
