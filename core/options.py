@@ -1,5 +1,6 @@
 """Typed options: the base of every job-file section and every component, and the value types they use."""
 
+import contextlib
 import copy
 import functools
 import math
@@ -113,6 +114,13 @@ def parse_integer(text: str, least: int = -(2**62), most: int = 2**62) -> int:
     raise ValueError(f"a whole number{bounds}")
 
 
+def parse_share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (share := float(text[:-1]) / 100 if text.endswith("%") else float(text)) <= 1:
+            return share
+    raise ValueError("a number from 0 to 1")
+
+
 def parse_timeout(text: str) -> float:
     if (seconds := parse_duration(text)) >= 0.001:
         return seconds
@@ -136,6 +144,7 @@ def parse_zone(text: str) -> tzinfo:
 Zone = Annotated[tzinfo, parse_zone]
 Duration = Annotated[float, parse_duration]
 Timeout = Annotated[float, parse_timeout]
+Share = Annotated[float, parse_share]
 Size = Annotated[int, parse_size]
 Count = Annotated[int, functools.partial(parse_integer, least=0)]
 Positive = Annotated[int, functools.partial(parse_integer, least=1)]

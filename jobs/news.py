@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from longline.core.options import Duration, Options
+from longline.core.options import Duration, Options, Share
 from longline.extractors.article.extractor import Articles
 from longline.extractors.news.desk import NewsDesk
 from longline.extractors.news.filing import NewsFiling
@@ -11,7 +11,6 @@ from longline.extractors.sitemaps import NoSitemaps
 from longline.jobs.job import Job, Section
 from longline.jobs.revisit import Revisit
 from longline.jobs.seeds import Seeds, SeedUrl, seed_url
-from longline.queue_policies.focused import Share
 
 
 class _NewsRevisit(Revisit):

@@ -10,10 +10,11 @@ from longline.analysis.topic import has_words, key_words, with_examples
 from longline.analysis.words import has_han
 from longline.core.charsets import parse_html
 from longline.core.errors import JobError, QueryError
+from longline.core.options import Share
 from longline.core.text_files import read_lines
 from longline.jobs.job import Job, Section
 from longline.jobs.seeds import Seeds, SeedUrl, seed_url
-from longline.queue_policies.focused import BestFirst, Focused, Share
+from longline.queue_policies.focused import BestFirst, Focused
 from longline.queue_policies.mix import Mix
 from longline.queue_policies.relevance import Relevance, title_and_text
 

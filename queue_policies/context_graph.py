@@ -19,9 +19,9 @@ from longline.core.contracts import Context
 from longline.core.errors import FolderError, JobError
 from longline.core.folder import JobFolder, replace_file
 from longline.core.link import Hop, Link
-from longline.core.options import Positive
+from longline.core.options import Positive, Share
 from longline.core.record import Record
-from longline.queue_policies.focused import BestFirst, Share
+from longline.queue_policies.focused import BestFirst
 
 if TYPE_CHECKING:
     from longline.core.page import Page

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from longline.core.contracts import Component, Context
 from longline.core.link import Hop, Link
-from longline.core.options import Positive
-from longline.queue_policies.focused import Focused, Share
+from longline.core.options import Positive, Share
+from longline.queue_policies.focused import Focused
 from longline.queue_policies.memory import Memory, Numbers
 
 if TYPE_CHECKING:

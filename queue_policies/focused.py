@@ -1,28 +1,17 @@
 """What the orders that follow a topic have in common, and `best_first`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from longline.core.contracts import Component, Order
 from longline.core.errors import JobError
 from longline.core.link import Hop, Link
+from longline.core.options import Share
 from longline.queue_policies.relevance import NOTE, Relevance
 
 if TYPE_CHECKING:
     from longline.core.page import Page
 
 _ELSEWHERE = 0.3  # sites file like pages together
-
-
-def _share(text: str) -> float:
-    try:
-        if 0 <= (share := float(text[:-1]) / 100 if text.endswith("%") else float(text)) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise ValueError("a number from 0 to 1")
-
-
-Share = Annotated[float, _share]
 
 
 class Focused(Order):

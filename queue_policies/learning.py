@@ -21,7 +21,8 @@ from longline.analysis.words import Splitter
 from longline.core.contracts import Component, Observer, Shelf
 from longline.core.lease import Errand, Lease, Outcome
 from longline.core.link import Link
-from longline.queue_policies.focused import BestFirst, Share
+from longline.core.options import Share
+from longline.queue_policies.focused import BestFirst
 from longline.queue_policies.relevance import NOTE
 
 _FEATURES = 1 << 18
