@@ -3,10 +3,6 @@
 import sys
 from collections.abc import Iterable
 
-from rich.console import Console
-from rich.padding import Padding
-from rich.text import Text
-
 from longline.analysis.news_log import Mention, NewsItem
 from longline.core.terminal import printable
 
@@ -18,9 +14,13 @@ class Printer:
     """Prose is wrapped only on a terminal, and a URL never is."""
 
     def __init__(self, *, colour: bool, full: bool) -> None:
-        self._console = Console(force_terminal=colour, color_system="standard" if colour else None)
-        self._console.width = min(self._console.width, _WIDEST)
         self._full = full
+        self._console = None  # plain lines need none, and cost a tenth as much
+        if colour or sys.stdout.isatty():
+            from rich.console import Console
+
+            self._console = Console(force_terminal=colour, color_system="standard" if colour else None)
+            self._console.width = min(self._console.width, _WIDEST)
 
     def by_category(self, items: list[NewsItem], only: str | None) -> None:
         groups: dict[str, list[NewsItem]] = {}
@@ -69,6 +69,12 @@ class Printer:
         self._line(0)
 
     def _line(self, indent: int, *parts: tuple[str, str], wrap: bool = True) -> None:
+        if self._console is None:
+            print(" " * indent + "  ".join([printable(words) for words, _ in parts]))
+            return
+        from rich.padding import Padding
+        from rich.text import Text
+
         text = Text("  ").join(Text(printable(words), style) for words, style in parts)
         if wrap and parts and sys.stdout.isatty():
             self._console.print(Padding(text, (0, 0, 0, indent), expand=False))
