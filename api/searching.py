@@ -1,17 +1,23 @@
 """`longline.search` and `longline.search_many`"""
 
+import atexit
 import contextlib
+import functools
 import logging
 import os
 from collections.abc import Iterable, Sequence
 from typing import TypedDict, Unpack
 
 from longline.core.errors import QueryError
-from longline.scanner.pool import Forks, Pool
+from longline.scanner.pool import Forks, Pool, cores
 from longline.scanner.request import Request, Results
-from longline.scanner.searcher import Searcher
+from longline.scanner.residents import Residents
+from longline.scanner.searcher import SHARE_BYTES, Searcher
+from longline.scanner.shares import cut
 
 Folder = str | os.PathLike[str]
+
+_IDLE_SECONDS = 60
 
 _log = logging.getLogger("longline")
 
@@ -47,6 +53,9 @@ def search(
     fields          fields to return in each hit's `fields`
     group_by        a field to count the matching records by
     stats           for each group or else for all: "sum:price", and likewise min, max and avg
+    site, type, category, since, until
+                    keep only the records with that host, content type or news category, or of those dates
+    facets          also count the matches by site, type and category
     workers         how many processes scan; one a core by default
     cluster         the address of a Dask scheduler, to scan on its machines
     history         also search earlier versions, and pages that are gone
@@ -70,7 +79,7 @@ def search_many(
         raise TypeError("search_many takes a list of queries; for one, use search")
     paths = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
     with _pool(cluster, paths, workers) as pool:
-        searcher = Searcher(paths, pool, history=history)
+        searcher = Searcher(paths, pool, history=history, warm=isinstance(pool, Residents))
         outcomes = searcher.run([searcher.plan(Request(query, **options)) for query in queries])
     answers = []
     for outcome in outcomes:
@@ -88,7 +97,22 @@ def _pool(
     cluster: str | None, folders: list[Folder], workers: int | None
 ) -> contextlib.AbstractContextManager[Pool]:
     if cluster is None:
-        return contextlib.nullcontext(Forks(workers))
+        return contextlib.nullcontext(_local_pool(folders, workers))
     from longline.engine.cluster.scan_pool import ScanPool
 
     return ScanPool(cluster, folders, _log.warning, workers)
+
+
+def _local_pool(folders: list[Folder], workers: int | None) -> Pool:
+    """The caller's program may have threads, so it is never forked."""
+    processes = workers or cores()
+    alone = processes == 1 or len(cut(folders, SHARE_BYTES)) <= 1
+    return Forks(1) if alone else _residents(processes, os.getpid())
+
+
+@functools.cache
+def _residents(processes: int, owner: int) -> Residents:
+    """Kept for the next search. A forked copy of the program gets its own, and leaves these alone."""
+    residents = Residents(processes, idle_seconds=_IDLE_SECONDS)
+    atexit.register(lambda: os.getpid() == owner and residents.close())
+    return residents

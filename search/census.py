@@ -48,7 +48,7 @@ class Census:
         """Those found so by reading, beyond the catalog's."""
         self.deadline = math.inf
         """On this thread's CPU clock. Past it, reading raises TimeoutError."""
-        self._places = vocabulary.find(catalog.data, self._ranges()) if live.any() else {}
+        self._places = vocabulary.finder.find(catalog.data, self._ranges()) if live.any() else {}
         self._counts: dict[Piece, Counts] = {}
         self._rare = _NONE if plain or not vocabulary.has_letters else self._with_rare_letters()
         self._plain = self._in_plain_letters() if len(self._rare) else None

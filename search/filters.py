@@ -8,7 +8,7 @@ import numpy as np
 from longline.core.errors import QueryError
 from longline.scanner.catalog import Catalog, Mask
 from longline.scanner.request import FACETS, Request
-from longline.scanner.values import as_date
+from longline.scanner.values import as_date, runs_backwards
 
 Facets = dict[str, dict[str, int]]
 
@@ -19,7 +19,7 @@ class Filters:
         self._chosen = {name: value for name, value in chosen.items() if value}
         self._since, self._until = _period(request.since), _period(request.until)
         self._counted = FACETS if request.facets else ()
-        if self._until and self._since[: len(self._until)] > self._until:
+        if self._until and runs_backwards(self._since, self._until):
             raise QueryError(f"the dates run backwards: {self._since} is after {self._until}")
 
     def apply(self, catalog: Catalog, matching: Mask) -> tuple[Mask, Facets]:

@@ -133,7 +133,7 @@ class Grep:
         false_hits, exact = 0, self.patterns.exact
         while start < stop and (hit := hits.after(start)) <= stop:
             start, end = _line_at(data, hit, start, stop)
-            line = unescape(data[start:end])
+            line = unescape(data[start:end]).removesuffix("\r")
             if exact or test(line):
                 yield Line("text", line)
             elif (false_hits := false_hits + 1) == _FALSE_HITS:
@@ -182,4 +182,6 @@ def _line_at(data: mmap, hit: int, start: int, stop: int) -> tuple[int, int]:
 
 
 def _split(value: str) -> list[str]:
-    return value.removesuffix("\n").split("\n") if value else []
+    """A carriage return at the end of a line, as imported text may have, is no part of it."""
+    lines = value.removesuffix("\n").split("\n") if value else []
+    return [line.removesuffix("\r") for line in lines] if "\r" in value else lines

@@ -9,14 +9,7 @@ from typing import NamedTuple
 from longline.core.errors import FolderError
 from longline.core.folder import JobFolder
 from longline.core.store import damage, live_spans
-
-
-class Stamp(NamedTuple):
-    """What changes when a file does."""
-
-    inode: int
-    size: int
-    modified: int
+from longline.scanner.mappings import Stamp, mapping
 
 
 class Block(NamedTuple):
@@ -32,23 +25,26 @@ class Block(NamedTuple):
     @contextmanager
     def mapped(self) -> Iterator[tuple[mmap.mmap, list[tuple[int, int]]]]:
         """The whole file, and the ranges of whole lines in it that are this block's."""
-        with self.stamped() as (data, ranges, _):
+        with self.stamped(keep=False) as (data, ranges, _):
             yield data, ranges
 
     @contextmanager
-    def stamped(self) -> Iterator[tuple[mmap.mmap, list[tuple[int, int]], Stamp]]:
+    def stamped(self, *, keep: bool) -> Iterator[tuple[mmap.mmap, list[tuple[int, int]], Stamp]]:
+        """With `keep`, the file stays mapped for the next pass."""
         with JobFolder(self.folder).open_output(self.file) as file:
-            if (stat := os.fstat(file.fileno())).st_size < self.spans[-1][1]:
-                raise FolderError(f"{self.folder}/{self.file} is shorter than it was when the crawl wrote it")
-            # Unmapped with its last reference: closing it would fail while a traceback holds a view.
-            data = mmap.mmap(file.fileno(), self.spans[-1][1], prot=mmap.PROT_READ)
+            try:
+                data, stamp = mapping(file, self.spans[-1][1], keep=keep)
+            except ValueError:
+                raise FolderError(
+                    f"{self.folder}/{self.file} is shorter than it was when the crawl wrote it"
+                ) from None
 
         def next_line(offset: int, start: int, end: int) -> int:
             return start if offset <= start else data.find(b"\n", offset - 1, end) + 1 or end
 
         ranges = [(next_line(self.start, *span), next_line(self.end, *span)) for span in self.spans]
         ranges = [(start, end) for start, end in ranges if start < end]
-        yield data, ranges, Stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns)
+        yield data, ranges, stamp
 
     def glance(self, offsets: Iterable[int], size: int) -> list[bytes]:
         with JobFolder(self.folder).open_output(self.file) as file:

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from longline.scanner.catalog import Catalog
-from longline.scanner.shares import Block, Stamp
+from longline.scanner.mappings import Stamp
+from longline.scanner.shares import Block
 
 MOST_RECORDS = 2_000_000  # at about 110 bytes each
 _LEAST_CHARGE = 50  # a catalog's own size, in records
@@ -59,7 +60,7 @@ _shelf = _Shelf()
 @contextmanager
 def catalogued(block: Block, *, keep: bool) -> Iterator[tuple[Catalog, list[tuple[int, int]]]]:
     """A catalog that covers a block, and the ranges of whole lines that are the block's."""
-    with block.stamped() as (data, ranges, stamp):
+    with block.stamped(keep=keep) as (data, ranges, stamp):
         start, end = (ranges[0][0], ranges[-1][1]) if ranges else (0, 0)
         key = (block.folder, block.file, start)
         catalog = None
@@ -74,7 +75,7 @@ def catalogued(block: Block, *, keep: bool) -> Iterator[tuple[Catalog, list[tupl
         yield catalog, ranges
         if keep and ranges:
             kept = _Kept(catalog, stamp, _last_line(catalog))
-            del catalog.data  # a mapping would hold on to the disk space of a file that has been deleted
+            del catalog.data
             _shelf.put(key, kept)
 
 

@@ -47,7 +47,7 @@ class Sieve:
         for base in range(start, stop, 8 * _LANE):
             size = min(8 * _LANE, stop - base)
             lane = -(-size // (8 * _WIDTH)) * _WIDTH
-            self._sift(_padded(data, base - REACH, base + 8 * lane + REACH), lane)
+            self._sift(padded(data, base - REACH, base + 8 * lane + REACH), lane)
             firsts = base + lane * np.arange(8)[:, None]
             for parts, passed in zip(found, self._lanes[:, :lane], strict=True):
                 columns = (passed != 0).nonzero()[0]
@@ -126,7 +126,8 @@ class _Program:
         return result
 
 
-def _padded(data: Bytes, start: int, stop: int) -> Bytes:
+def padded(data: Bytes, start: int, stop: int) -> Bytes:
+    """A slice, with zeros where it reaches past either end."""
     inside = data[max(start, 0) : stop]
     return (
         inside if len(inside) == stop - start else np.pad(inside, (max(-start, 0), max(stop - len(data), 0)))

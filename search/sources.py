@@ -9,12 +9,14 @@ from typing import Any
 from lxml import etree
 
 from longline.core import record_xml
-from longline.core.errors import LonglineError
+from longline.core.errors import LonglineError, suggest
 from longline.core.record import Record
 from longline.core.text_files import read_lines
 
 Item = dict[str, Any] | Record
 
+_WRAPPERS = {"data", "docs", "entries", "hits", "items", "list", "records", "result", "results", "rows"}
+_WRAPPER_DEPTH = 3
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 
 
@@ -26,8 +28,8 @@ def items(path: Path, element: str | None = None) -> Iterator[tuple[int, Item]]:
         first = file.read(4096).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
     if first == b"<":
         return _xml(path, element)
-    if first == b"[":
-        return _json_array(path)
+    if first == b"[" or (first == b"{" and _is_one_document(path)):
+        return _json_document(path, element)
     if first in (b"{", b""):
         return _json_lines(path)
     raise LonglineError(f"{path} is not XML, JSON Lines or a JSON array: it begins with none of <, {{ and [")
@@ -40,11 +42,42 @@ def _json_lines(path: Path) -> Iterator[tuple[int, Item]]:
             yield number, _object(_parse(line.lstrip("\ufeff"), path, number), f"{path}:{number}: this line")
 
 
-def _json_array(path: Path) -> Iterator[tuple[int, Item]]:
-    for number, item in enumerate(
-        _parse("\n".join(read_lines(path, LonglineError, path.stat().st_size)), path, 1), 1
-    ):
+def _is_one_document(path: Path) -> bool:
+    """As against JSON Lines, whose second line begins another object."""
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return False
+    lines = (line.strip("\ufeff \t") for line in _all_lines(path) if line.strip())
+    first, second = next(lines, ""), next(lines, "")
+    return not (first.endswith("}") and second.startswith(("{", "[")))
+
+
+def _all_lines(path: Path) -> Iterator[str]:
+    """One of them may be the whole file."""
+    return iter(read_lines(path, LonglineError, path.stat().st_size))
+
+
+def _json_document(path: Path, name: str | None) -> Iterator[tuple[int, Item]]:
+    document = _parse("\n".join(_all_lines(path)), path, 1)
+    found = _wrapped(document, name) if isinstance(document, dict) else document
+    if found is None and name:
+        raise LonglineError(f'{path} has no array named "{name}"; {suggest(name, document)}')
+    for number, item in enumerate([document] if found is None else found, 1):
         yield number, _object(item, f"{path}: item {number}")
+
+
+def _wrapped(document: dict[str, Any], name: str | None, depth: int = 0) -> list[Any] | None:
+    """The array of records in an object such as an API returns, or None if the object is itself a record."""
+    if not name and document.keys() & {"title", "text"}:
+        return None
+    for key, value in document.items():
+        usual = len(document) == 1 or key.lower() in _WRAPPERS
+        objects = isinstance(value, list) and all(isinstance(item, dict) for item in value)
+        if objects and (key == name if name else usual):
+            return list(value)
+        inner = isinstance(value, dict) and (name or usual) and depth < _WRAPPER_DEPTH
+        if inner and (found := _wrapped(value, name, depth + 1)) is not None:
+            return found
+    return None
 
 
 def _parse(text: str, path: Path, line: int) -> Any:

@@ -19,7 +19,10 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 
-_SPACE = ord(" ")
+_FEW = 32  # hits, which the pattern checks more quickly than arrays can
+_PLAIN = regex.compile(r"(?![&<>;])[ -~]")
+_UNUSUAL = np.array([byte >= 128 or byte in b" \t&;" for byte in range(256)])
+"""The bytes with which another form of a character, or more white space, may begin or end."""
 _ASCII_LETTERS = np.array([byte < 128 and bool(is_spaced_letter(chr(byte))) for byte in range(256)])
 _LETTER_OR_WIDE = _ASCII_LETTERS | (np.arange(256) >= 128)
 
@@ -33,33 +36,48 @@ class Surroundings(NamedTuple):
 
     def matches(self, data: mmap, starts: Ints, length: int) -> tuple[Ints, Ints]:
         """Where the piece begins and ends, at those of the anchor's hits that have the rest of it."""
-        array, (pattern, before, after) = np.frombuffer(data, np.uint8), _checks(self)
-        # Nearly every gap is one space, and the byte beyond it rules out most hits at a hundredth of the cost.
-        for beyond, gap, step in ((before, -1, -1), (after, length, 1)):
-            if beyond is not None:
-                other_gap = array.take(starts + gap, mode="clip") != _SPACE
-                starts = starts[other_gap | beyond.take(array.take(starts + (gap + step), mode="clip"))]
-        found = filter(None, map(pattern.match, repeat(data), starts.tolist()))
+        array, sure = np.frombuffer(data, np.uint8), starts[:0]
+        if len(starts) > _FEW:
+            sure, starts = self._by_plain_bytes(array, starts, length)
+        found = filter(None, map(_pattern(self).match, repeat(data), starts.tolist()))
         spans = np.array([(match.start(1), match.end()) for match in found], np.int64).reshape(-1, 2)
-        return spans[:, 0], spans[:, 1]
+        return (
+            np.concatenate([sure - self.start, spans[:, 0]]),
+            np.concatenate([sure + length + len(self.text) - self.end, spans[:, 1]]),
+        )
+
+    def _by_plain_bytes(self, data: Bytes, starts: Ints, length: int) -> tuple[Ints, Ints]:
+        """The hits that have the rest in plain ASCII with single spaces, and those that may have it otherwise."""
+        text, start, end = self
+        doubtful, whole = [], text[start:end].isprintable()
+        for side, shift in ((range(end, len(text)), length - end), (range(start - 1, -1, -1), -start)):
+            for at in side:
+                char = text[at]
+                if (
+                    len(starts) <= _FEW
+                    or not _PLAIN.match(char)
+                    or (char == " " and not is_spaced_gap(text, at))
+                ):
+                    whole = False
+                    break
+                byte = data.take(starts + (at + shift), mode="clip")
+                same = (byte | 32 if char.isalpha() else byte) == ord(char)
+                doubtful.append(starts[_UNUSUAL.take(byte) & ~same])
+                starts = starts[same]
+        if not whole:
+            doubtful.append(starts)
+        return starts if whole else starts[:0], np.concatenate([starts[:0], *doubtful])
 
 
 @lru_cache(maxsize=4096)
-def _checks(around: Surroundings) -> tuple[regex.Pattern[bytes], Mask | None, Mask | None]:
-    text, start, end = around
-    forms = [_white_space() if char == " " else _stored(variants(char)) for char in text]
-    parts = [b"(?:%b)" % b"|".join(map(regex.escape, each)) for each in forms]
-    for at, char in enumerate(text):
-        if char == " ":
-            parts[at] += b"++" if is_spaced_gap(text, at) else b"*+"
-
-    def beyond(gap: int, letter: int, side: int) -> Mask | None:
-        if not (0 < gap < len(text) - 1 and text[gap] == " "):
-            return None
-        return np.isin(np.arange(256), [form[side] for form in (*forms[gap], *forms[letter])])
-
-    pattern = regex.compile(b"(?<=(%b))%b" % (b"".join(parts[:start]), b"".join(parts[start:])))
-    return pattern, beyond(start - 1, start - 2, -1), beyond(end, end + 1, 0)
+def _pattern(around: Surroundings) -> regex.Pattern[bytes]:
+    """To be matched where the anchor begins."""
+    parts = []
+    for at, char in enumerate(around.text):
+        forms = _white_space() if char == " " else _stored(variants(char))
+        times = b"" if char != " " else b"++" if is_spaced_gap(around.text, at) else b"*+"
+        parts.append(b"(?:%b)%b" % (b"|".join(map(regex.escape, forms)), times))
+    return regex.compile(b"(?<=(%b))%b" % (b"".join(parts[: around.start]), b"".join(parts[around.start :])))
 
 
 def _stored(chars: Iterable[str]) -> list[bytes]:

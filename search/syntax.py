@@ -22,7 +22,7 @@ from longline.core.errors import QueryError
 from longline.scanner.pointing import error_at
 from longline.scanner.query import And, Compare, Equals, Near, Node, Not, Or, Question, Site, Text
 from longline.scanner.stored import BUILT_IN, split_url
-from longline.scanner.values import as_date, as_number
+from longline.scanner.values import as_date, as_number, runs_backwards
 
 MOST_CHARS = 200_000
 MOST_TERM_CHARS = 2_000
@@ -171,7 +171,10 @@ class _Parser:
         if not dots or not (low[-1:].isdigit() or high[-1:].isdigit()):
             return None
         sides = ((">=", low, start), ("<=", high, start + len(low) + 2))
-        return Compare(name, tuple((sign, self._bound(side, at)) for sign, side, at in sides if side))
+        bounds = tuple((sign, self._bound(side, at)) for sign, side, at in sides if side)
+        if low and high and runs_backwards(bounds[0][1], bounds[1][1]):
+            raise self._error(f"this range runs backwards; write {high}..{low}", start)
+        return Compare(name, bounds)
 
     def _bound(self, value: str, start: int) -> Decimal | str:
         if (bound := _bound(value)) is None:

@@ -10,7 +10,7 @@ from longline.analysis.folding import fold
 _NUMBER = re.compile(r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
 _CURRENCY = "$€£¥￥元 \u00a0"
 _DATE = re.compile(
-    r"(\d{4})[-/年](\d\d?)(?:[-/月](\d\d?)日?|月)?"
+    r"(\d{4})(?:[-/年]|\.(?=\d\d?\.\d))(\d\d?)(?:[-/.月](\d\d?)日?|月)?"  # 2027.1 is a number
     r"(?:(?:[T ]|(?<=日))(\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? ?(?:Z|[-+]\d\d:?\d\d)?)?",
     re.IGNORECASE,
 )
@@ -50,6 +50,13 @@ def meets(text: str, comparison: str, bound: Decimal | str) -> bool:
         return False
     start = iso + "0000-01-01T00:00:00"[len(iso) :]
     return bool(_OPERATORS[comparison](start[: len(bound)], bound))
+
+
+def runs_backwards(low: Decimal | str, high: Decimal | str) -> bool:
+    """Whether nothing can lie between two bounds. Beside a date, a number is a year."""
+    if isinstance(low, Decimal) and isinstance(high, Decimal):
+        return low > high
+    return str(low)[: len(str(high))] > str(high)
 
 
 def sort_value(text: str) -> tuple[int, Decimal | str]:

@@ -119,3 +119,21 @@ def test_a_crawls_folder_is_refused(imported, tmp_path):
     result = imported('{"text": "second"}')
     assert "holds a crawl" in result.stderr
     assert len(result.records()) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "texts"),
+    [
+        ('{"total": 2, "items": [{"text": "a"}, {"text": "b"}]}', [], ["a", "b"]),
+        ('{\r\n "code": 0,\r\n "data": {"list": [\r\n{"text": "a"}\r\n]}}', [], ["a"]),
+        ('{"shops": [{}], "books": [{"text": "a"}]}', ["--record", "books"], ["a"]),
+        ('{\n"text": "a",\n"items": [{"text": "part"}]}', [], ["a"]),
+    ],
+)
+def test_records_are_found_inside_a_json_object(imported, content, options, texts):
+    assert [record.text for record in imported(content, *options).records()] == texts
+
+
+def test_the_lines_of_imported_windows_text_have_their_ends(imported, cli, tmp_path):
+    imported('{"url": "u", "text": "one moth\\r\\ntwo\\r\\n", "note": "a moth\\r\\nb"}')
+    assert cli("grep", "moth$", tmp_path / "books").stdout == "u:one moth\nu:a moth\n"

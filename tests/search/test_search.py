@@ -324,3 +324,22 @@ def test_a_chinese_time_needs_no_space_after_its_day(store):
 def test_curly_and_straight_apostrophes_are_one(store, query):
     folder = store(page("curly", "We don’t"), page("straight", "We don't"), page("none", "We dont"))
     assert sorted(names(longline.search(query, folder))) == ["curly", "straight"]
+
+
+def test_a_date_may_have_dots(shop):
+    assert (
+        names(longline.search("added>=2027.1.4", shop))
+        == names(longline.search("added>=2027-01-04", shop))
+        != []
+    )
+
+
+@pytest.mark.parametrize("query", ["price:20..10", "added:2027-02..2027-01-31", "added:2028..2027-01"])
+def test_a_range_that_runs_backwards_is_refused(shop, query):
+    with pytest.raises(longline.QueryError, match="runs backwards"):
+        longline.search(query, shop)
+
+
+def test_a_field_in_the_wrong_case_gets_a_suggestion(shop):
+    with pytest.raises(longline.QueryError, match='did you mean "price"'):
+        longline.search("*", shop, sort="PRICE")

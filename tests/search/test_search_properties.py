@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 import longline
 from longline.core import record_xml
+from longline.scanner import sieve, spellings, surroundings
 from longline.scanner.pool import Forks
 from longline.scanner.request import Request
 from longline.scanner.searcher import Searcher
@@ -59,10 +61,31 @@ trees = st.recursive(
         st.integers(0, 6),
     )
     | st.tuples(st.just("equals"), words)
-    | st.tuples(st.just("range"), st.integers(0, 12), st.integers(0, 12)),
+    | st.tuples(st.just("range"), st.integers(0, 6), st.integers(6, 12)),
     lambda inner: st.tuples(st.sampled_from(["AND", "OR"]), inner, inner) | st.tuples(st.just("NOT"), inner),
     max_leaves=4,
 )
+
+
+@contextmanager
+def finding_by(way):
+    """Small records are otherwise all left to the automaton and to regular expressions."""
+
+    def ways(wanted, _sample):
+        short = tuple(each for each in wanted if len(each.stored) < sieve.REACH)
+        return spellings.Ways(**{way: short})
+
+    with pytest.MonkeyPatch.context() as patch:
+        if way != "automaton":
+            patch.setattr(spellings, "cheapest_ways", ways)
+            patch.setattr(spellings, "_WINDOW", 150)
+            patch.setattr(sieve, "_WIDTH", 16)
+            patch.setattr(sieve, "_LANE", 32)
+            patch.setattr(surroundings, "_FEW", 0)
+        try:
+            yield
+        finally:
+            spellings._sieve.cache_clear()
 
 
 def typed(tree):
@@ -165,18 +188,20 @@ def bm25(tree, record, everything):
     st.integers(100, 2000),
     st.sets(st.integers(1, 6), max_size=2),
     st.booleans(),
+    st.sampled_from(["automaton", "compared", "sieved"]),
+    st.booleans(),
 )
 def test_many_queries_in_one_pass_each_get_the_naive_matches_and_scores(
-    parts, queries, share, superseded, growing
+    parts, queries, share, superseded, growing, way, warm
 ):
     stored = [
         page(f"a/ab/{number}", text, title, headings, {"note": "a 中国"}, tags=tags, price=price)
         for number, (text, title, headings, tags, price) in enumerate(parts)
     ]
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, finding_by(way):
         folder = write_store(Path(scratch), stored, 2, superseded, growing)
         everything = list(longline.read(folder))
-        searcher = Searcher([folder], Forks(1), share)
+        searcher = Searcher([folder], Forks(1), share, warm=warm)
         answers = searcher.run([searcher.plan(Request(typed(tree))) for tree in queries])
     for tree, results in zip(queries, answers, strict=True):
         expected = {

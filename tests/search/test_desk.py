@@ -1,0 +1,249 @@
+"""The search service: filters, privacy, merged passes, and what one bad query can do to the others."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import sys
+import threading
+from datetime import date
+
+import msgspec
+import pytest
+
+import longline
+from longline.core.folder import Extent, JobFolder, Manifest
+from longline.scanner.desk import Busy, Desk
+from longline.scanner.pool import DiedError
+from longline.scanner.request import Request
+from longline.scanner.residents import Residents
+from longline.scanner.tally import Scan
+from tests.crawls import wait_until
+from tests.search.stores import page, write_store
+
+SECRET = {"credentials": True}
+BACKTRACKS = "a*a*a*ab"
+
+
+class Here:
+    """A pool in this process, whose passes a test can see, hold back and fail."""
+
+    def __init__(self):
+        self.passes, self.open = [], threading.Event()
+        self.open.set()
+
+    def __call__(self, workers, nice):
+        return self
+
+    def map(self, task, items):
+        if isinstance(task, Scan):
+            self.passes.append(queries := [plan.request.query for plan in task._plans])
+            self.open.wait()
+            if "poison" in queries:
+                raise DiedError
+        return map(task, items)
+
+    def close(self):
+        self.open.set()
+
+    interrupt = close
+
+
+@pytest.fixture
+def at_desk():
+    def run(folder, visit, pools=None, **options):
+        async def main():
+            async with Desk([folder], pools or Here(), **options) as desk:
+                return await visit(desk)
+
+        return asyncio.run(main())
+
+    return run
+
+
+@pytest.fixture
+def library(store):
+    return store(
+        page("http://a.test/1", "moth one", category="tech", published=date(2020, 5, 1)),
+        page("http://a.test/2", "moth two", category="art"),
+        msgspec.structs.replace(page("http://b.test/3", "moth three"), type="application/pdf"),
+        page("http://hidden.test/4", "moth salary", marks=SECRET, category="staff", pay=9),
+    )
+
+
+def counts(groups):
+    return {group.value: group.count for group in groups}
+
+
+async def until(condition):
+    await asyncio.to_thread(wait_until, condition)
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({"site": "A.test"}, "12"),
+        ({"site": "a.test OR moth"}, ""),
+        ({"type": "application/pdf"}, "3"),
+        ({"category": "tech"}, "1"),
+        ({"until": "2020-05"}, "1"),
+        ({"since": "2020-05-02", "until": "2027"}, "23"),
+    ],
+)
+def test_filters_are_values_and_dates_prefer_the_day_of_publishing(at_desk, library, filters, expected):
+    results = at_desk(library, lambda desk: desk.ask(Request("moth", **filters)))
+    assert "".join(sorted(hit.url[-1] for hit in results)) == expected
+    assert results.total == len(expected)
+
+
+def test_each_facet_leaves_out_its_own_filter(at_desk, library):
+    facets = at_desk(library, lambda desk: desk.ask(Request("moth", site="a.test", facets=True))).facets
+    assert counts(facets["site"]) == {"a.test": 2, "b.test": 1}
+    assert counts(facets["type"]) == {"text/html": 2}
+    assert counts(facets["category"]) == {"art": 1, "tech": 1}
+
+
+def test_a_private_record_leaves_no_trace_in_any_answer(at_desk, library, store):
+    async def visit(desk):
+        asked = [Request(query, facets=True, group_by="site") for query in ("moth", "salary", "-x", "pay:9")]
+        return [await desk.ask(each) for each in asked], await desk.record(url="http://hidden.test/4")
+
+    without = store(*(record for record in longline.read(library) if not record.marks))
+    assert at_desk(library, visit) == at_desk(without, visit)
+    (_, salary, *_), record = at_desk(library, visit, private=True)
+    assert record.text == "moth salary"
+    assert at_desk(library, lambda desk: desk.record(id=salary.hits[0].id)) is None
+
+
+def test_an_id_tells_apart_the_records_of_one_page(at_desk, store):
+    async def visit(desk):
+        [hit] = await desk.ask(Request("second"))
+        return [await desk.record(**key) for key in ({"id": hit.id}, {"id": "../x"}, {"url": "\ud800"})]
+
+    found, *missing = at_desk(store(page("list", "first"), page("list", "second")), visit)
+    assert (found.text, missing) == ("second", [None, None])
+
+
+def test_damage_is_logged_once_and_never_shown(at_desk, store, caplog):
+    async def visit(desk):
+        return [await desk.ask(Request("moth")) for _ in range(2)]
+
+    for results in at_desk(store(b"<page>moth\n", page("a", "moth")), visit):
+        assert (results.total, results.warnings, results.damage) == (1, [], [])
+    assert ["damaged record" in message for message in caplog.messages] == [True]
+
+
+def test_queries_that_wait_share_a_pass_but_for_those_withdrawn_or_refused(at_desk, library):
+    async def visit(desk):
+        pool.passes.clear()
+        pool.open.clear()
+        asking = [asyncio.create_task(desk.ask(Request("moth")))]
+        await until(lambda: pool.passes)
+        asking += [asyncio.create_task(desk.ask(Request(query))) for query in ("one", "(", "two", "gone")]
+        await until(lambda: desk.waiting == 4)
+        with pytest.raises(Busy):
+            await desk.ask(Request("three"))
+        asking.pop().cancel()
+        pool.open.set()
+        return await asyncio.gather(*asking, return_exceptions=True)
+
+    moth, one, malformed, two = at_desk(library, visit, pool := Here(), most_waiting=4)
+    assert (moth.total, one.total, type(malformed), two.total) == (3, 1, longline.QueryError, 1)
+    assert pool.passes == [["moth"], ["one", "two"]]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        Request("a " * 501),
+        Request("a", None),
+        Request("a", 10, 10_000),
+        Request("a", since="2027", until="2020"),
+    ],
+)
+def test_what_is_past_a_limit_is_refused(at_desk, library, asked):
+    with pytest.raises(longline.QueryError):
+        at_desk(library, lambda desk: desk.ask(asked))
+
+
+def test_a_query_that_kills_its_pass_fails_alone(at_desk, library):
+    async def visit(desk):
+        asked = (desk.ask(Request(query)) for query in ("one", "poison", "two", "moth", "three"))
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    one, poison, *others = at_desk(library, visit)
+    assert type(poison) is longline.LonglineError
+    assert [results.total for results in (one, *others)] == [1, 1, 3, 1]
+
+
+def test_a_costly_query_holds_up_nobody_and_ends_at_its_time_limit_or_when_withdrawn(at_desk, store):
+    folder = store(page("a", "moth"), *[page("b", f"{'a' * 120} " * 3000 + "ab")] * 10)
+
+    async def limited(desk):
+        with pytest.raises(longline.QueryError, match="takes over"):
+            await desk.ask(Request(BACKTRACKS))
+
+    async def withdrawn(desk):
+        costly = asyncio.create_task(desk.ask(Request(BACKTRACKS)))
+        assert [(await desk.ask(Request("moth"))).total for _ in range(3)] == [1, 1, 1]
+        assert not costly.done()
+        costly.cancel()
+        many_terms = " OR ".join(f"word{number}" for number in range(50))
+        assert (await desk.ask(Request(f"{many_terms} OR moth"))).total == 1
+
+    at_desk(folder, limited, time_limit=0.2)
+    at_desk(folder, withdrawn, Residents, time_limit=3600)
+
+
+def test_records_that_are_added_or_replaced_are_seen_at_once(at_desk, tmp_path):
+    folder = write_store(tmp_path / "job", [page("a", "moth")], growing=True)
+    file = folder / "xml/0.xml.open"
+
+    async def visit(desk):
+        totals = [(await desk.ask(Request("*"))).total]
+        start, _ = JobFolder(folder).manifest().files["xml/0.xml"]
+        with file.open("ab") as growing:
+            growing.write(b" short")
+        JobFolder(folder).publish(Manifest({"xml/0.xml": Extent(start, file.read_bytes().rindex(b"\n") + 1)}))
+        totals.append((await desk.ask(Request("*"))).total)
+        folder.rename(tmp_path / "old")
+        write_store(folder, [page("a", "moth", marks=SECRET), *[page("b", "moth")] * 3])
+        return [*totals, (await desk.ask(Request("*"))).total]
+
+    assert at_desk(folder, visit) == [1, 2, 3]
+
+
+def test_residents_outlast_a_map_and_are_replaced_when_they_die():
+    pool, whoami = Residents(2), "__import__('os').getpid()"
+    try:
+        first = list(pool.map(eval, [whoami] * 4))
+        assert first[:2] == first[2:]
+        abandoned = pool.map(eval, ["'stale'"] * 50)
+        next(abandoned)
+        abandoned.close()
+        os.kill(first[0], signal.SIGKILL)
+        second = list(pool.map(eval, [whoami] * 2))
+        assert (second[0] in first, second[1]) == (False, first[1])
+        with pytest.raises(ZeroDivisionError):
+            list(pool.map(eval, ["1", "1 / 0"]))
+        with pytest.raises(DiedError):
+            list(pool.map(os._exit, [1]))
+    finally:
+        pool.close()
+
+
+def test_a_busy_resident_dies_with_its_parent():
+    program = """
+from longline.scanner.residents import Residents
+list(Residents(1).map(exec, ["print('busy', flush=True)\\nwhile True: pass"]))
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() == b"busy\n"
+        parent.kill()
+        assert parent.communicate(timeout=30)[0] == b""  # the pipe ends only when both have gone
+
+
+def test_a_python_program_is_never_forked(store, monkeypatch):
+    monkeypatch.setattr("longline.searching.SHARE_BYTES", 100)
+    monkeypatch.delattr(os, "fork")
+    assert longline.search("moth", store(page("a", "moth"), page("b", "moth")), workers=2).total == 2
