@@ -40,7 +40,8 @@ class Case(NamedTuple):
         return max(SEEDS // self.hosts, 1)
 
 
-CASES = [Case(hosts, new, seen) for hosts in (1, 10_000) for new, seen in ((1, 0), (1, 5), (10, 0), (1, 50))]
+CASES = [Case(1, 1, 0), Case(1, 1, 5), Case(1, 10, 0), Case(1, 1, 50), Case(1000, 1, 0)]
+CASES += [Case(10_000, 1, 0), Case(10_000, 1, 5), Case(10_000, 10, 0), Case(50_000, 1, 0)]
 
 
 def url_of(host, number):
@@ -145,7 +146,7 @@ def measure(case, seconds, workers=2):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=6, help="for each case")
+    parser.add_argument("--seconds", type=float, default=5, help="for each case")
     parser.add_argument("--case", type=int, nargs=3, action="append", metavar=("HOSTS", "NEW", "SEEN"))
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()

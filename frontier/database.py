@@ -1,6 +1,11 @@
 """LevelDB, with changes gathered into one atomic batch at a time."""
 
+import contextlib
+import functools
+import os
 import sys
+import tempfile
+import threading
 from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
@@ -31,10 +36,33 @@ class Space(bytes, Enum):
     META = b"m"  # + name
 
 
+@functools.cache
+def _start_compactor() -> None:
+    """Have LevelDB's one background thread yield to the crawl, by starting it from a thread that does.
+
+    Random reads make LevelDB compact without end, and in a large frontier that would take a whole core.
+    If the compactions that are needed fall behind, writes wait for them.
+    """
+
+    def start() -> None:
+        with (
+            contextlib.suppress(OSError, plyvel.Error),
+            tempfile.TemporaryDirectory(dir="/dev/shm") as scratch,
+        ):
+            os.nice(10)
+            with contextlib.closing(plyvel.DB(scratch, create_if_missing=True)) as database:
+                database.compact_range()
+
+    if sys.platform == "linux":  # elsewhere, threads share one niceness
+        (thread := threading.Thread(target=start)).start()
+        thread.join()
+
+
 class Database:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._pending: dict[bytes, bytes | None] = {}
+        _start_compactor()
         try:
             self._db = plyvel.DB(
                 str(path),
