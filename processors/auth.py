@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from longline.core.contracts import Context, Processor
 from longline.processors.fetch import accept
-from longline.processors.request_headers import is_harmless
+from longline.processors.request_headers import secret_names
 
 if TYPE_CHECKING:
     from longline.core.page import Page
@@ -59,8 +59,7 @@ class KeepSecrets(Processor):
 
     def process(self, page: "Page") -> None:
         response = page.response
-        secret = {b"authorization"}
-        secret.update(name.lower().encode() for name in page.sheet.fetch.headers if not is_harmless(name))
+        secret = secret_names(page.sheet)
         if any(name.lower() in secret for name, _ in response.request_headers):
             page.marks["credentials"] = True
         if page.marks.get("credentials"):

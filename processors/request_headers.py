@@ -43,6 +43,14 @@ def is_harmless(header_name: str) -> bool:
     return _HARMLESS.fullmatch(header_name) is not None
 
 
+def secret_names(sheet: Sheet) -> set[bytes]:
+    """Those of the request headers that may carry a credential, in lower case."""
+    return {
+        b"authorization",
+        *(name.lower().encode() for name in sheet.fetch.headers if not is_harmless(name)),
+    }
+
+
 def may_have_secret(link: Link, site: Site | None, seeds: SeedRoots) -> bool:
     """Whether a request may carry a secret given by an entry of `sites` that matches it, or else by the job."""
     if link.hop == Hop.EMBED and not same_site(link.url, link.via):

@@ -33,7 +33,7 @@ class Loader:
         self.context = context
         self.client = Client(context)
         self.turns: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
-        self.cache: dict[tuple[str, str], Response] = {}
+        self.cache: dict[tuple[str, str, bool], Response] = {}
         """By the page's origin and the URL, so that no site sees what another's credentials fetched."""
         self._cached_bytes = 0
         self._robots: dict[str, tuple[str | None, float]] = {}  # with the time until which each holds
@@ -66,7 +66,7 @@ class Loader:
         read_robots(errand)
         return errand.robots.text if errand.robots else None
 
-    def keep(self, key: tuple[str, str], response: Response) -> None:
+    def keep(self, key: tuple[str, str, bool], response: Response) -> None:
         is_personal = (
             response.header(b"set-cookie") or b"no-store" in response.header(b"cache-control").lower()
         )
@@ -148,7 +148,7 @@ class Loads:
         async with (
             self._own_turn if host == host_of(page.url) else loader.turns.setdefault(host, asyncio.Lock())
         ):
-            key = (origin_of(page.url), link.url)
+            key = _cache_key(page, link)
             if static and key in loader.cache:
                 return loader.cache[key]
             self._requests += 1
@@ -169,7 +169,7 @@ class Loads:
             response = fetched.response
             self._bytes += len(response.body)
             if static and response.complete:
-                loader.keep(key, response)
+                loader.keep(_cache_key(page, link), response)
         if fetched.status == 429 and host == host_of(page.url):
             page.release.answer, page.release.retry_after = Answer.REFUSED, retry_after(response)
             self._requests = _MOST_REQUESTS
@@ -182,3 +182,8 @@ class Loads:
     def _note(self, annotation: str) -> None:
         if annotation and annotation not in self._page.annotations:
             self._page.annotations.append(annotation)
+
+
+def _cache_key(page: Page, link: Link) -> tuple[str, str, bool]:
+    """What credentials may have fetched goes only to pages that are marked as fetched with them."""
+    return origin_of(page.url), link.url, bool(page.marks.get("credentials"))

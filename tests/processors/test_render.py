@@ -238,3 +238,18 @@ def test_no_line_that_a_page_ever_showed_is_lost():
             markup = "".join(f"<p>{line}</p>" for line in state)
             snapshots.add(Snapshot(markup, markup, list(state), []))
         assert all(f"<p>{line}</p>" in snapshots.html() for line in "".join(states))
+
+
+def test_a_page_is_marked_when_only_its_script_needs_a_secret_header(serve, render):
+    site = serve(
+        {
+            "/": links("/one", "/two"),
+            "/paid/a.js": lambda request: script(f"document.write('{request.headers.get('x-key')}')"),
+            "*": "<script src=/paid/a.js></script>",
+        }
+    )
+    sites = [{"match": f"{site.host}/paid/", "fetch": {"headers": {"X-Key": "k"}}}]
+    crawled = render(site, sites=sites, concurrency=1)
+    for path in ("/one", "/two"):
+        assert (crawled[path].text, crawled[path].marks) == ("k", {"credentials": True})
+    assert not crawled["/"].marks
