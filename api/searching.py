@@ -114,5 +114,5 @@ def _local_pool(folders: list[Folder], workers: int | None) -> Pool:
 def _residents(processes: int, owner: int) -> Residents:
     """Kept for the next search. A forked copy of the program gets its own, and leaves these alone."""
     residents = Residents(processes, idle_seconds=_IDLE_SECONDS)
-    atexit.register(lambda: os.getpid() == owner and residents.close())
+    atexit.register(lambda: residents.close() if os.getpid() == owner else None)
     return residents

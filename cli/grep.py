@@ -95,6 +95,8 @@ def grep(arguments: tuple[str, ...], **flags: Any) -> None:
 def _read_patterns(file: str) -> list[str]:
     """Blank lines are left out: as patterns they would match everything, which nobody's list means."""
     patterns = [line for line in read_lines(input_path(file), QueryError) if line.strip()]
+    if not patterns:
+        warn([f"{file} has no patterns; write one on each line"])
     if padded := next((pattern for pattern in patterns if pattern != pattern.strip()), None):
         warn([f'{file}: as in grep, the white space round a pattern is part of it, as in "{padded}"'])
     return patterns

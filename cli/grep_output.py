@@ -51,6 +51,10 @@ class TextLines(NamedTuple):
         room = self.columns and max(self.columns - len(url) - 1, _LEAST_COLUMNS)
         if url and self.colour:
             url = click.style(url, fg="magenta")
+        if not (self.separators or self.only_matching or self.colour or room):
+            prefix, texts = url and f"{url}:", [line.text for line in lines]
+            safe = texts if "".join(texts).isprintable() else map(_safe, texts)
+            return prefix + f"\n{prefix}".join(safe) + "\n"
         output = []
         for _, text, selected, after_gap in lines:
             prefix = url and url + (":" if selected else "-")

@@ -14,7 +14,7 @@ from longline.scanner.importing import Layout, import_files
 )
 @click.option("--dir", "folder", required=True, metavar="DIR", help="The folder to make, or to add to.")
 @click.option(
-    "--record", metavar="ELEMENT", help="The XML element that is one record.  [default: the root's children]"
+    "--record", metavar="NAME", help="The XML element that is one record, or the JSON array that holds them."
 )
 @click.option("--url", metavar="NAME", help="The value that identifies a record.  [default: url]")
 @click.option("--title", metavar="NAME", help="The value that is its title.  [default: title]")

@@ -4,7 +4,10 @@
 stored bytes, unparsed, and reads only the records that it points at (`stored`). There are two tasks:
 
     grep     patterns ─▶ prefilter ─▶ automaton ─▶ lines, confirmed one at a time
-    search   syntax ─▶ terms ─▶ automaton ─▶ census ─▶ evaluation ─▶ tally ─▶ results
+    search   syntax ─▶ plan ─▶ vocabulary ─▶ spellings ─▶ census ─▶ evaluation ─▶ tally ─▶ merging
+
+A search also uses each block's `catalog` of where its records lie, which `residents`, the long-lived pool, keep
+on a `shelf`. A server asks through the `desk`, which merges queries into passes in two `lanes`.
 
 Tasks and what they return can be pickled, and no answer depends on how the store was cut.
 """

@@ -48,6 +48,7 @@ MOST_DEPTH = 10_000
 TIME_LIMIT = 15.0
 
 _SHARED = Allowance(seconds=0.04, seconds_a_byte=0.6e-9, terms=32, rate=15)
+_MOST_RATE = 200  # hits in a thousand bytes: it bounds the memory that a costly query takes
 _LULL_SECONDS, _MOST_LULLS = 0.004, 15
 _PATIENCE = 60.0  # for one share of a shared pass, which a process may be seeing for the first time
 
@@ -173,7 +174,7 @@ class Desk:
         lane, limit = self._costly, self._time_limit
         while True:
             await lane.wait()
-            allowance = Allowance(limit, 0, terms=MOST_QUERY_CHARS, rate=float("inf"))
+            allowance = Allowance(limit, 0, terms=MOST_QUERY_CHARS, rate=_MOST_RATE)
             await self._run(lane, lane.waiting.popleft(), allowance, patience=limit, limit=limit)
 
     async def _run(self, lane: Lane, tickets: list[Ticket], allowance: Allowance, **limits: float) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import islice, repeat
 from mmap import mmap
 from typing import NamedTuple, Protocol
 
@@ -13,6 +14,7 @@ from longline.scanner.shares import Share
 from longline.scanner.stored import Stored, occurs
 
 _FALSE_HITS = 4  # in one record, after which reading all of it is quicker than following them
+_FIRST_HITS, _BYTES_A_HIT = 8, 80  # as it is when, after the first few, hits come this thickly
 
 
 class Line(NamedTuple):
@@ -24,6 +26,7 @@ class Line(NamedTuple):
     """Whether, with context, this line does not follow the one before it."""
 
 
+_line_of = partial(tuple.__new__, Line)  # a third of the cost of calling the class
 _WHOLE_RECORD = [Line("", "")]
 _NO_LINES: list[Line] = []
 
@@ -123,15 +126,19 @@ class Grep:
             yield from self._matching_in(field, value)
 
     def _matching_in(self, field: str, value: str) -> Iterator[Line]:
-        return (Line(field, line) for line in filter(self.patterns.test, _split(value)))
+        lines = filter(self.patterns.test, _split(value))
+        return map(_line_of, zip(repeat(field), lines, repeat(True), repeat(False)))
 
     def _at_hits(self, record: Stored, hits: "_Hits") -> Iterator[Line]:
         """The same lines as `_matching`, reading only those that the automaton points at."""
         data, start, stop, test = record.data, record.text_start, record.text_end, self.patterns.test
         if hits.after(record.title_start) <= start:
             yield from self._matching_in("title", record.title)
-        false_hits, exact = 0, self.patterns.exact
+        false_hits, exact, budget = 0, self.patterns.exact, _FIRST_HITS * _BYTES_A_HIT
         while start < stop and (hit := hits.after(start)) <= stop:
+            if (budget := budget + hit - start - _BYTES_A_HIT) < 0 and not self.most:
+                yield from self._matching_in("text", unescape(data[start:stop]))
+                break
             start, end = _line_at(data, hit, start, stop)
             line = unescape(data[start:end]).removesuffix("\r")
             if exact or test(line):

@@ -108,14 +108,19 @@ def _record(item: Item, layout: Layout, address: str, now: datetime) -> Record:
             record.fetched = record.fetched.replace(tzinfo=record.fetched.tzinfo or UTC)
             record.fields, record.marks = _storable(record.fields), _storable(record.marks)
             return record
-    url, title, text = (_take(item, getattr(layout, name), name) for name in ("url", "title", "text"))
+    url, title = _take(item, layout.url, "url"), _take(item, layout.title, "title")
+    text = _take(item, layout.text, "text")
     return Record(url=url or address, fetched=now, title=title, text=text, fields=_storable(item))
 
 
 def _take(item: dict[str, Any], chosen: str | None, usual: str) -> str:
     """Move a value out of the fields. One that has parts is left among them, where it is searched as well."""
-    key = chosen or next((key for key in (usual, usual.title(), usual.upper()) if key in item), usual)
-    value = item.get(key)
+    for key in (chosen,) if chosen else (usual, usual.title(), usual.upper()):
+        if key in item:
+            break
+    else:
+        return ""
+    value = item[key]
     if isinstance(value, dict) and isinstance(value.get("text"), str):  # an element with attributes
         return str(value.pop("text"))
     return str(item.pop(key)) if isinstance(value, str | int | float) else ""
@@ -133,7 +138,7 @@ def _storable(value: Any, depth: int = 0) -> Any:
         name = _xml_name(key)
         while name != key and (name in value or name in renamed):
             name += "_"
-        renamed[name] = _storable(item, depth + 1)
+        renamed[name] = item if isinstance(item, (str, int, float)) else _storable(item, depth + 1)
     return renamed
 
 

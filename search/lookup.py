@@ -1,6 +1,7 @@
 """Finding a record by its URL or its id, from the catalogs alone."""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ class Version(NamedTuple):
     line: bytes
 
 
-class Lookup(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Lookup:
     """A task for a pool: the records of one URL."""
 
     key: int

@@ -34,6 +34,7 @@ Outcome = Results | QueryError | Plan | None
 
 SHARE_BYTES = 32 << 20
 _HITS_A_TASK = 25
+_FEW_HITS = 1_000_000  # in all, which no pass minds
 
 
 class Searcher:
@@ -158,4 +159,4 @@ def _is_light(plan: Plan, sample: Sample, allowance: Allowance) -> bool:
     if len(pieces) > allowance.terms:
         return False
     rate = sum(anchor_of(piece, sample).rate for piece in pieces)
-    return rate <= allowance.rate or sample.whole_bytes < SHARE_BYTES
+    return rate <= allowance.rate or rate * sample.whole_bytes / 1000 < _FEW_HITS

@@ -15,6 +15,7 @@ from longline.core.text_files import read_lines
 
 Item = dict[str, Any] | Record
 
+_decode = json.JSONDecoder(strict=False).decode
 _WRAPPERS = {"data", "docs", "entries", "hits", "items", "list", "records", "result", "results", "rows"}
 _WRAPPER_DEPTH = 3
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(\.[0-9]+)?")
@@ -82,7 +83,7 @@ def _wrapped(document: dict[str, Any], name: str | None, depth: int = 0) -> list
 
 def _parse(text: str, path: Path, line: int) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return _decode(text)
     except json.JSONDecodeError as error:
         raise LonglineError(
             f"{path}:{line + error.lineno - 1}:{error.colno}: not JSON ({error.msg.lower()}); "

@@ -101,7 +101,7 @@ def inside_escape(data: Bytes, starts: Ints) -> Mask:
 def touches_letter(data: Bytes, offsets: Ints, *, before: bool) -> Mask:
     """Whether the character that ends (`before`) or begins at each offset would continue a word."""
     byte = data.take(offsets, mode="clip")
-    touches = _LETTER_OR_WIDE.take(byte)
+    touches: Mask = _LETTER_OR_WIDE.take(byte)
     if len(wide := (byte >= 128).nonzero()[0]):
         around = data.take(offsets[wide, None] + (np.arange(4) - 3 * before), mode="clip")
         kinds = around.view(np.uint32).ravel().tolist()
