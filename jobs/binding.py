@@ -151,6 +151,8 @@ class Binder:
     def _file(self, node: Node, path: str) -> Path:
         """A job that was written on Windows may have backslashes between its folders."""
         text = os.path.expanduser(node.text())  # noqa: PTH111  # Path's raises for an unknown user
+        if re.search("[\x00-\x1f]", text):
+            raise node.error(f"{path}: put a name that has backslashes in 'single quotes', not double ones")
         for file in (self._home / text, self._home / text.replace("\\", "/")):
             if os.path.exists(file):  # noqa: PTH110  # Path's raises for a name that is too long
                 return file.absolute()
@@ -169,7 +171,8 @@ class Binder:
 
 def _mapping(node: Node, path: str) -> dict[str, Node]:
     if not isinstance(node.value, dict | None):
-        raise node.error(f'{path or "a job"} must be a mapping of `key: value`, with a space after each ":"')
+        hint = 'not the full-width "："' if "：" in str(node.value) else 'with a space after each ":"'
+        raise node.error(f"{path or 'a job'} must be a mapping of `key: value`, {hint}")
     return node.value or {}
 
 

@@ -33,7 +33,7 @@ class SeedUrl(str):
 
 
 def seed_url(text: str) -> SeedUrl:
-    if re.search(r"[\s,，;；]https?://", text) and "?" not in text:
+    if re.search(r"[\s,，;；]https?://|^(https?://)?[^/@,，;；、]*+[^/@]++(/|$)", text) and "?" not in text:
         raise ValueError("one URL (separate several with `, ` inside [brackets])")
     seed = SeedUrl(typed_url(text))
     seed.credentials = typed_credentials(text) if "@" in text else None

@@ -64,7 +64,7 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str, lines: 
         hint = "; use 'straight' quotes, not curly ones"
     elif re.search("[\xa0\u3000]", nearby):
         hint = "; there is a non-breaking or full-width space here, where a plain one is needed"
-    elif re.search("['\"] *，", nearby):
+    elif "，" in nearby and "flow" in (error.context or ""):
         hint = '; write ", " between values, not the full-width "，"'
     elif "```" in nearby:
         hint = "; remove the ``` lines that were copied with it"

@@ -227,11 +227,11 @@ def cookies_set(size):
 
 def rendered(script, **render):
     pages = {"/a": f"<body><button>more</button><script>{script}</script>", "*": Reply("", type="text/plain")}
-    return crawl(pages, fetch={"render": {"match": "/a", "sandbox": False, **render}})
+    return crawl(pages, fetch={"retries": 0, "render": {"match": "/a", "sandbox": False, **render}})
 
 
 @limit(
-    "Requests of a page in the browser", loads._MOST_REQUESTS, "length", below=1990, past=4000, slow="both"
+    "Requests of a page in the browser", loads._MOST_REQUESTS, "length", below=1990, past=2500, slow="both"
 )
 def browser_requests(size):
     fetches = f"for (let n = 0; n < {size}; n++) await fetch('/' + n).catch(() => 0)"

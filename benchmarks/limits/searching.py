@@ -10,11 +10,15 @@ import longline
 from benchmarks.limits.trial import limit
 from longline.core import pattern
 from longline.core.folder import JobFolder
-from longline.scanner import desk, importing, syntax
+from longline.scanner import desk, importing, merging, syntax
 from longline.scanner.request import Request
 from longline.web import news, safety
+from longline.web.console import api, jobs
 from tests.crawls import command
+from tests.server import Site
 from tests.web.servers import Server
+
+_BACKTRACKING = "a*a*a*ab"
 
 
 def imported(record=None):
@@ -60,8 +64,8 @@ def record_levels(size):
 
 
 @contextlib.contextmanager
-def serving():
-    server = Server(imported())
+def serving(folder=None):
+    server = Server(folder or imported())
     try:
         yield server
     finally:
@@ -106,14 +110,66 @@ def articles(size):
     return None if refusal.startswith("404") else refusal  # this folder has no news
 
 
-@limit("Searches waiting", desk.MOST_WAITING, "too many searches")
-def waiting(size):
+def ask_at_once(queries, record=None, **options):
     async def ask_all():
-        async with desk.Desk([imported()], workers=1) as open_desk:
-            asked = (open_desk.ask(Request(f"word{n}")) for n in range(size))
-            return await asyncio.gather(*asked, return_exceptions=True)
+        async with desk.Desk([imported(record)], workers=1, **options) as open_desk:
+            await asyncio.gather(*(open_desk.ask(Request(query)) for query in queries))
 
-    return next((str(answer) for answer in asyncio.run(ask_all()) if isinstance(answer, Exception)), None)
+    asyncio.run(ask_all())
+
+
+@limit("Searches waiting", desk.MOST_WAITING, "too many searches", slow="below")
+def waiting(size):
+    ask_at_once(f"word{n}" for n in range(size))
+
+
+@limit("Costly searches waiting", desk.MOST_COSTLY_WAITING, "too many costly", slow="both")
+def costly_waiting(size):
+    ask_at_once(" OR ".join(f"w{query}x{n}" for n in range(50)) for query in range(size))
+
+
+@limit("Time for a search", desk.TIME_LIMIT, "takes over 1 second", below=100, past=100_000, slow="both")
+def search_time(size):
+    ask_at_once([_BACKTRACKING], {"text": f"{'a' * 120} " * size + "ab"}, time_limit=1)
+
+
+@limit("Fields that a search sorts by, shows or adds up", desk.MOST_COLUMNS, "20 fields at most")
+def columns(size):
+    record = {f"f{n}": n for n in range(size)}
+
+    async def ask_once():
+        async with desk.Desk([imported(record)], workers=1) as open_desk:
+            await open_desk.ask(Request("words", fields=list(record)))
+
+    asyncio.run(ask_once())
+
+
+@limit("Values of a facet", merging.MOST_FACET_VALUES, "^50 shown", slow="both")
+def facet_values(size):
+    Path("items.jsonl").write_text(
+        "".join(f'{{"url": "http://s{n}.test/", "text": "words"}}\n' for n in range(size))
+    )
+    importing.import_files([Path("items.jsonl")], JobFolder("items"), importing.Layout())
+    with serving("items") as server:
+        shown = server.visitor.get("/api/search?q=words&facets=true").json()["facets"]["site"]
+    return None if len(shown) == size else f"{len(shown)} shown"
+
+
+def operate(method, path, **request):
+    longline.run({"seeds": Site({"/": "page"}).url, "workers": 1}, "job")
+    with serving("job") as server:
+        answer = server.operator.request(method, f"/api/jobs/job/{path}", **request)
+    return None if answer.is_success else f"{answer.status_code} {answer.text}"
+
+
+@limit("Seeds added at once in the console", jobs.MOST_SEEDS, "^4.*10,?000", past=30_000, slow="both")
+def added_seeds(size):
+    return operate("POST", "seeds", json={"urls": [f"http://127.0.0.1/{n}" for n in range(size)]})
+
+
+@limit("Lines of crawl.log in one answer", api._MOST_LINES, "^400.*500", slow="both")
+def log_lines(size):
+    return operate("GET", "log", params={"lines": size})
 
 
 @limit("Bytes of a request's address", safety.MOST_URL_BYTES, "414", past=60_000, slow="both")

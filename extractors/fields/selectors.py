@@ -25,7 +25,7 @@ def from_css(selector: str) -> str:
     import cssselect
     import parsel
 
-    _refuse_curly_quotes(selector)
+    _refuse_look_alikes(selector)
     try:
         return from_xpath(parsel.css2xpath(with_plain_spaces(selector)))
     except (cssselect.SelectorError, ValueError, RecursionError) as error:
@@ -36,7 +36,7 @@ def from_xpath(expression: str) -> str:
     """Pages are parsed as by a browser, which puts rows in a tbody. `table/tr` is made to find them too."""
     from lxml import etree
 
-    _refuse_curly_quotes(expression)
+    _refuse_look_alikes(expression)
     page = etree.Element("html")
     try:
         result = compiled(expression)(page)
@@ -67,10 +67,10 @@ def _parts(expression: str) -> Iterator[str]:
     yield eager
 
 
-def _refuse_curly_quotes(selector: str) -> None:
-    """They would pass for part of a name, and select nothing."""
-    if re.search("[“”‘’]", re.sub(_QUOTED, "", selector)):
-        raise ValueError(f'"{selector}" has curly quotes, where straight ones are needed')
+def _refuse_look_alikes(selector: str) -> None:
+    """Curly quotes and full-width punctuation would pass for part of a name, and select nothing."""
+    if found := re.search("[“”‘’，：（）＞＃．［］【】＝]", re.sub(_QUOTED, "", selector)):
+        raise ValueError(f'"{selector}" has {found[0]}, where the plain ASCII sign is needed')
 
 
 def from_either(selector: str) -> str:

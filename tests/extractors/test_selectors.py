@@ -15,6 +15,7 @@ from longline.testing import run_page
         "//a[x:b]",
         "//a[re:test(., '(')]",
         "a[rel=“next”]",
+        "h1，h2",
         {"json": "lenght(rows)"},
         {"json": "rows[?contains(a)]"},
         {"json": "&a"},
@@ -22,7 +23,7 @@ from longline.testing import run_page
     ids=str,
 )
 def test_a_selector_that_would_fail_only_on_a_page_is_refused_with_the_job(field):
-    with pytest.raises(JobError, match=r"is not an? (XPath|JMESPath)|curly quotes"):
+    with pytest.raises(JobError, match=r"is not an? (XPath|JMESPath)|plain ASCII sign"):
         load({"seeds": "a.test", "pages": [{"fields": {"a": field}}]})
 
 

@@ -57,6 +57,8 @@ def test_templates_are_valid(template):
         ("scope: {exclude: ['a'，'b']}", 'not the full-width "，"'),
         ("extract:\n  - text:\n      drop：nav", ':3: write ": " after "drop"'),
         ("limits:\n\u3000\u3000pages: 3", ":3: indent with plain spaces"),
+        ('plugins: "lib\\new.py"', "single quotes"),
+        ("news:\n  sources: a.test，b.test", "must be one URL"),
         ("plugins: [~nobody-here/a.py]", "does not exist"),
         (
             "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(50)),
