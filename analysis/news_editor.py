@@ -19,7 +19,7 @@ _REPRINT_TRIES = 3
 
 
 class Editor:
-    """The log's only writer. Entering an article a second time changes nothing."""
+    """The log's only writer. Entering an article a second time changes only whether it is private."""
 
     def __init__(self, folder: Path, threshold: float, headline_weight: float, story_gap: float) -> None:
         self._database = sqlite3.connect(folder / NEWS_LOG, timeout=30)
@@ -42,7 +42,8 @@ class Editor:
 
     def _enter(self, filing: Filing) -> bool:
         run = self._database.execute
-        if run("SELECT 1 FROM articles WHERE url = ?", [filing.url]).fetchone():
+        if known := run("SELECT number FROM articles WHERE url = ?", [filing.url]).fetchone():
+            self._revise_privacy(known[0], filing)
             return False
         (number,) = run("SELECT coalesce(max(number), 0) + 1 FROM articles").fetchone()
         matches = self._index.add(
@@ -69,6 +70,13 @@ class Editor:
             pair = {"new": number, "old": match.number, "score": match.score}
             run("INSERT INTO related VALUES (:new, :old, :score), (:old, :new, :score)", pair)
         return True
+
+    def _revise_privacy(self, number: int, filing: Filing) -> None:
+        """The log keeps the first text, which is public again only if strangers are shown just the same."""
+        run = self._database.execute
+        kept = run("SELECT headline, body FROM texts WHERE number = ?", [number]).fetchone()
+        if filing.private or kept == (filing.headline, filing.body):
+            run("UPDATE articles SET private = ? WHERE number = ?", [filing.private, number])
 
     def _copied(self, filing: Filing, matches: list[Match]) -> int | None:
         alike = [match for match in matches if match.wording >= _ALIKE_IN_WORDING]

@@ -24,8 +24,9 @@ CREATE TABLE IF NOT EXISTS articles (
     story INTEGER, family INTEGER, original INTEGER, private INTEGER
 );
 CREATE INDEX IF NOT EXISTS by_time ON articles (time);
-CREATE INDEX IF NOT EXISTS by_story ON articles (story);
+CREATE INDEX IF NOT EXISTS by_story ON articles (story, original);
 CREATE INDEX IF NOT EXISTS by_family ON articles (family);
+CREATE INDEX IF NOT EXISTS only_private ON articles (number) WHERE private;
 CREATE INDEX IF NOT EXISTS by_listing ON articles (listed_as);
 CREATE TABLE IF NOT EXISTS texts (
     number INTEGER PRIMARY KEY, headline TEXT, source TEXT, image TEXT, summary TEXT, body TEXT
@@ -141,14 +142,12 @@ class NewsLog:
         with self._reading() as database:
             return int(database.execute("SELECT coalesce(max(number), 0) FROM articles").fetchone()[0])
 
-    def version(self) -> tuple[int, int]:
-        """Differs after any change, since every change adds an article or a listing."""
-        query = (
-            "SELECT (SELECT coalesce(max(number), 0) FROM main.articles), (SELECT count(*) FROM main.listed)"
-        )
+    def version(self) -> tuple[int, ...]:
+        """Differs after any change, since each adds an article or a listing, or alters which are private."""
+        query = """SELECT (SELECT coalesce(max(number), 0) FROM main.articles), (SELECT count(*) FROM main.listed),
+            count(*), coalesce(sum(number), 0) FROM main.articles WHERE private"""
         with self._reading() as database:
-            articles, listings = database.execute(query).fetchone()
-        return articles, listings
+            return tuple(database.execute(query).fetchone())
 
     def article(self, number: int) -> NewsItem:
         with self._reading() as database:

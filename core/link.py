@@ -56,6 +56,8 @@ class Link(msgspec.Struct, array_like=True, gc=False):
     """Fetch it even if that was done before. Whoever sets this must see that it comes to an end."""
     modified: int = 0
     """When a sitemap or a feed says that the page last changed, in seconds since 1970."""
+    private: bool = False
+    """It continues a page that was fetched with credentials, or carries data from one."""
 
     @property
     def is_seed(self) -> bool:

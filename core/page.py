@@ -56,7 +56,7 @@ class Page:
         self.recheck = False
         """Set to True for a list page: like a seed, it is then fetched again in every later pass."""
         self.records: list[Record] = []
-        self.marks: dict[str, Any] = {}
+        self.marks: dict[str, Any] = {"credentials": True} if lease.link.private else {}
         """Given to each record that is made from here on."""
         self.annotations: list[str] = []
         """Short notes for the page's line in crawl.log."""

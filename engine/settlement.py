@@ -90,8 +90,8 @@ class Settlement:
                 host.note.pages += 1
                 host.note.bytes += outcome.size
                 host.save()
-            if self._table.refreshing and entry.link.data != link.data:  # its list was read meanwhile
-                self._table.requeue(entry)
+            if self._table.refreshing and (entry.link.data, entry.link.private) != (link.data, link.private):
+                self._table.requeue(entry)  # its list was read meanwhile
             leads_to_news = self._links(outcome.links, now)
             self._table.revise()
             if self._revisits or self._tally.number > 1:

@@ -127,8 +127,9 @@ def settings_hash(job: Job) -> int:
 
 
 def _hash(records: Iterable[Record], content_of: Callable[[Record], object]) -> int:
+    """A record that has turned private, or public, is another version: who may see it goes by what is stored."""
     try:
-        content = [content_of(record) for record in records]
+        content = [(content_of(record), record.marks.get("credentials")) for record in records]
     except (AttributeError, TypeError, RecursionError):  # a plugin's mistake, which the writers report
         return 0
     try:

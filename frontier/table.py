@@ -71,6 +71,7 @@ class Table:
             self.requeue(entry)
         elif rejection is None and link.again and entry.state in (State.DONE, State.FAILED):
             entry.link.data, entry.link.again = link.data, True
+            entry.link.private |= link.private
             self.requeue(entry)
         else:
             self._found_again(entry, link)
@@ -187,8 +188,10 @@ class Table:
 
     def _found_again(self, entry: Entry, link: Link) -> None:
         known = entry.link
-        if link.data and link.data != known.data and link.via == known.via:
-            known.data = link.data  # its row has changed, or the job reads it differently now
+        is_different = (link.data and link.data != known.data) or link.private != known.private
+        if is_different and link.via == known.via and (link.data or not known.data):
+            # Its row has changed, or the job reads it differently now.
+            known.data, known.private = link.data, link.private
             if self.refreshing and entry.state is State.DONE:
                 self.requeue(entry)
             self.save(entry)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from longline.core.contracts import Context, Processor
 from longline.processors.fetch import accept
-from longline.processors.request_headers import secret_names
+from longline.processors.request_headers import secret_names, was_sent_secret
 
 if TYPE_CHECKING:
     from longline.core.page import Page
@@ -59,11 +59,10 @@ class KeepSecrets(Processor):
 
     def process(self, page: "Page") -> None:
         response = page.response
-        secret = secret_names(page.sheet)
-        if any(name.lower() in secret for name, _ in response.request_headers):
+        if was_sent_secret(response, page.sheet):
             page.marks["credentials"] = True
         if page.marks.get("credentials"):
-            secret.add(b"cookie")
+            secret = secret_names(page.sheet) | {b"cookie"}
             response.request_headers = [
                 each for each in response.request_headers if each[0].lower() not in secret
             ]

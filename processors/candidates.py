@@ -35,6 +35,7 @@ class Candidates:
             recent, older = self._recent, self._older = {}, recent
         every_link, best_link = self._order.every_link, self._order.best_link
         offsite = parent.offsite + parent.outside
+        is_private = bool(page.marks.get("credentials"))
         candidates: list[Candidate] = []
         reported = {}
         deeper: list[bytes] = []
@@ -53,6 +54,7 @@ class Candidates:
                 deeper.append(known[0])
                 continue
             link.descend_from(parent)
+            link.private = is_private and (not link.cost or bool(link.data))
             link.key = known[0] if known else self._scope.key(link)
             link.anchor = " ".join(link.anchor[: 10 * _ANCHOR_LENGTH].split())[:_ANCHOR_LENGTH]
             rejection = self._scope.judge(link)

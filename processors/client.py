@@ -12,7 +12,7 @@ from longline.core.urls import origin_of
 from longline.processors.cookies.shared import PageJar
 from longline.processors.fetcher import Fetched, Fetcher
 from longline.processors.keyring import Keyring
-from longline.processors.request_headers import secret_names
+from longline.processors.request_headers import was_sent_secret
 from longline.processors.response import redirect_target
 from longline.processors.robots import crawl_delay
 
@@ -43,7 +43,7 @@ class Client:
                 added["Authorization"] = authorization
                 page.marks["credentials"] = True
             fetched = await self._fetcher.fetch(link, sheet, added, is_wanted)
-            if secret_names(sheet).intersection(name.lower() for name, _ in fetched.response.request_headers):
+            if was_sent_secret(fetched.response, sheet):
                 page.marks["credentials"] = True
             if sheet.fetch.cookies:
                 jar.receive(link.url, fetched.response)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from longline.core.decoding import ACCEPTED
 from longline.core.link import Hop, Link
-from longline.core.response import RawHeaders
+from longline.core.response import RawHeaders, Response
 from longline.core.seeds import SeedRoots
 from longline.core.settings import Sheet, Site
 from longline.core.urls import origin_of, same_site
@@ -49,6 +49,10 @@ def secret_names(sheet: Sheet) -> set[bytes]:
         b"authorization",
         *(name.lower().encode() for name in sheet.fetch.headers if not is_harmless(name)),
     }
+
+
+def was_sent_secret(response: Response, sheet: Sheet) -> bool:
+    return not secret_names(sheet).isdisjoint(name.lower() for name, _ in response.request_headers)
 
 
 def may_have_secret(link: Link, site: Site | None, seeds: SeedRoots) -> bool:

@@ -87,6 +87,8 @@ def _continues(article: "Article", draft: dict[str, Any]) -> bool:
 def _resume(page: "Page", article: "Article", draft: dict[str, Any]) -> None:
     record = page.record
     record.url, record.via, record.title = draft["urls"][0], draft["via"], draft["title"]
+    if draft["private"]:
+        page.marks["credentials"] = record.marks["credentials"] = True
     # Each page may repeat the summary and the closing credit.
     earlier = set(draft["text"].split("\n"))
     lines = article.body.split("\n")
@@ -124,6 +126,7 @@ def _hand_on(page: "Page", urls: list[str]) -> None:
         "titles": article_of(page).titles,
         "text": record.text,
         "fields": packed(record.fields),
+        "private": bool(page.marks.get("credentials")),
     }
     data = {**(page.link.data or {}), DRAFT: draft}
     if page.follow(onward, cost=0, anchor=page.link.anchor, chosen=page.link.chosen, data=data):

@@ -29,6 +29,8 @@ class Cookie(msgspec.Struct, array_like=True, frozen=True, gc=False):
     http_only: bool = False
     imported: bool = False
     """It came from the user's browser, or replaced one that did, so it is a credential."""
+    earned: bool = False
+    """A page that was fetched with credentials set it, so it may be a session that opens other pages."""
 
     @property
     def identity(self) -> tuple[bytes, str, bool, str]:
@@ -97,6 +99,8 @@ def added(held: Iterable[Cookie], new: Cookie, now: float) -> list[Cookie]:
     cookies = {cookie.identity: cookie for cookie in held}
     if (old := cookies.get(new.identity)) and old.imported:
         new = msgspec.structs.replace(new, imported=True)
+    if old and old.value == new.value and old.earned != new.earned:
+        new = msgspec.structs.replace(new, earned=old.earned)
     cookies[new.identity] = new
     kept = [cookie for cookie in cookies.values() if cookie.expires > now]
     size = sum(map(_size, kept))

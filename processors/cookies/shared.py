@@ -26,6 +26,7 @@ from longline.processors.cookies.jar import (
     domains_of,
     parse_cookie,
 )
+from longline.processors.request_headers import was_sent_secret
 
 if TYPE_CHECKING:
     from longline.core.page import Page
@@ -67,6 +68,8 @@ class PageJar:
                 self._page.marks["credentials"] = True
             else:
                 cookies = [cookie for cookie in cookies if not cookie.imported]
+        if any(cookie.earned for cookie in cookies):
+            self._page.marks["credentials"] = True
         return {"Cookie": cookie_header(cookies)} if cookies else {}
 
     def receive(self, url: str, response: Response) -> None:
@@ -76,6 +79,8 @@ class PageJar:
                 self.add(cookie)
 
     def add(self, cookie: Cookie) -> None:
+        if self._page.marks.get("credentials"):
+            cookie = msgspec.structs.replace(cookie, earned=True)
         before = self._held.get(key := _key(cookie.domain), _NONE)
         after = _encode(added(_decode_again(before), cookie, time.time()))
         if after != before or cookie.expires <= time.time():
@@ -123,6 +128,8 @@ class KeepCookies(_CookieStep):
 
     def process(self, page: "Page") -> None:
         if page.response.header(b"set-cookie") and page.sheet.fetch.cookies:
+            if was_sent_secret(page.response, page.sheet):
+                page.marks["credentials"] = True
             PageJar(page, self._context).receive(page.url, page.response)
 
 

@@ -25,6 +25,7 @@ class Place(NamedTuple):
     offset: int
     same_as: str
     """For a revisit, the digest of the payload, which is stored elsewhere."""
+    had_password: bool = False
 
 
 class Capture(NamedTuple):
@@ -34,6 +35,7 @@ class Capture(NamedTuple):
     truncated: str
     date: datetime
     circumstances: str
+    had_password: bool
 
 
 class Archive:
@@ -64,7 +66,8 @@ class Archive:
         ):
             payload = _dechunked(payload)
         status = int(status_line.split()[1][:3])
-        return Capture(status, headers, payload, fields.get("warc-truncated", ""), place.date, circumstances)
+        cut = fields.get("warc-truncated", "")
+        return Capture(status, headers, payload, cut, place.date, circumstances, place.had_password)
 
     def _read(self, place: Place, most: int) -> Stored:
         records = read_records(self._files[place.file], most + (1 << 17), place.offset)
@@ -75,12 +78,16 @@ class Archive:
         # Either record of a pair may come first, and either may be the one that names the other.
         responses: list[tuple[str, str, str, Place]] = []
         posts: dict[str, tuple[str, bytes]] = {}
+        with_password: set[str] = set()
         for record in read_records(file, _LONGEST_REQUEST):
             fields = record.fields
             own_id, other_id = fields.get("warc-record-id", ""), fields.get("warc-concurrent-to", "")
-            if fields.get("warc-type") == "request" and not record.block.startswith(b"GET "):
-                line, _, body = split_head(record.block)
-                posts[other_id or own_id] = (line.partition(b" ")[0].decode("latin-1"), body)
+            if fields.get("warc-type") == "request":
+                line, headers, body = split_head(record.block)
+                if not line.startswith(b"GET "):
+                    posts[other_id or own_id] = (line.partition(b" ")[0].decode("latin-1"), body)
+                if any(name.lower() == b"authorization" for name, _ in headers):
+                    with_password |= {own_id, other_id} - {""}
             elif fields.get("warc-type") in ("response", "revisit", "conversion"):
                 if fields["warc-type"] == "conversion":
                     own_id = fields.get("warc-refers-to", "")
@@ -88,6 +95,8 @@ class Archive:
                     url = typed_url(fields["warc-target-uri"].strip("<>"))
                     responses.append((url, own_id, other_id, self._place(number, record)))
         for url, own_id, other_id, place in responses:
+            if own_id in with_password or other_id in with_password:
+                place = place._replace(had_password=True)
             key = fingerprint(url, *(posts.get(own_id) or posts.get(other_id) or ("GET", b"")))
             self._answers[key] = max(place, self._answers.get(key, place))
 

@@ -49,10 +49,12 @@ class AsCaptured(Processor):
     def process(self, page: "Page") -> None:
         if not (facts := page.response.header(CAPTURE)):
             return
-        date, cut, circumstances = msgspec.json.decode(facts)
+        date, cut, circumstances, had_password = msgspec.json.decode(facts)
         page.started = datetime.fromisoformat(date)
         if cut:
             page.response.truncated, page.response.complete = _CUTS.get(cut, "disconnect"), False
+        if had_password:  # other crawlers archive the request's Authorization header
+            page.marks["credentials"] = True
         if circumstances:
             original = msgspec.json.decode(circumstances)
             page.link.via = original["via"]

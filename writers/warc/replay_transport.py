@@ -40,6 +40,6 @@ class ReplayTransport(httpx.AsyncBaseTransport):
             )
             left_out.append(b"content-encoding")
         headers = [header for header in capture.headers if header[0].lower() not in left_out]
-        facts = [capture.date.isoformat(), capture.truncated, capture.circumstances]
+        facts = [capture.date.isoformat(), capture.truncated, capture.circumstances, capture.had_password]
         headers.append((CAPTURE, msgspec.json.encode(facts)))
         return httpx.Response(capture.status, headers=headers, stream=httpx.ByteStream(capture.body))

@@ -1,0 +1,116 @@
+"""What credentials unlock is marked, by whatever way it is reached. `longline serve` goes by the mark."""
+
+import pytest
+
+from longline.analysis.news_log import NewsLog
+from longline.core.folder import JobFolder
+from tests.jobs import newsroom
+from tests.server import Reply, links, redirect
+
+TOKEN = {"auth": {"token": "hush"}}
+FORM = "<form method=post><input name=u><input type=password name=p></form>"
+
+
+def private(crawled):
+    return [path for path in crawled.paths if crawled[path].marks.get("credentials")]
+
+
+def members(site, part="/members", fetch=TOKEN):
+    return [{"match": f"{site.url}{part}", "fetch": fetch}]
+
+
+def test_where_a_private_page_redirects_is_private_but_what_it_only_links_to_is_not(serve, crawl):
+    site = serve(
+        {
+            "/members": links("/members/file", "/about"),
+            "/members/file": redirect("/ticket"),
+            "/ticket": redirect("/signed?key=1"),
+            "*": "text",
+        }
+    )
+    crawled = crawl(f"{site.url}/members", sites=members(site))
+    assert (private(crawled), crawled["/about"].marks) == (["/members", "/signed?key=1"], {})
+
+
+def test_attachments_and_records_that_take_fields_from_a_private_page_are_private(serve, crawl):
+    notice = '<li><a href="/item">item</a><b>salary</b></li><p><a href="/files/1.txt">payroll.txt</a>'
+    site = serve({"/members": notice, "/item": "<h1>open</h1>", "*": Reply("sums", type="text/plain")})
+    follow = {"css": "li", "fields": {"note": "b"}}
+    rules = [{"match": "/members", "follow": follow, "attachments": "p a"}, {"match": "/item"}]
+    crawled = crawl(f"{site.url}/members", sites=members(site), pages=rules)
+    assert crawled["/item"].fields["note"] == "salary"
+    assert private(crawled) == ["/files/1.txt", "/item", "/members"]
+
+
+@pytest.mark.parametrize("closed", ["/story/1.html", "/story/1_2.html"])
+def test_an_article_is_private_if_any_of_its_pages_is(serve, crawl, closed):
+    def part(word, pager=""):
+        return f"<title>Walrus</title><article><h1>Walrus</h1><p>{f'The {word} came ashore. ' * 30}{pager}"
+
+    first = part("walrus", '<p><a href="/story/1_2.html">下一页</a>')
+    site = serve({"/story/1.html": first, "/story/1_2.html": part("seal")})
+    crawled = crawl([site.url + path for path in site.pages], sites=members(site, closed), extract="article")
+    [whole] = [record for record in crawled.records if record.marks.get("pages")]
+    assert whole.marks["credentials"]
+
+
+@pytest.mark.parametrize("way", ["token", "login"])
+def test_a_session_that_credentials_earned_makes_other_pages_private_even_in_a_later_run(serve, crawl, way):
+    session = {"Set-Cookie": "id=member; Path=/"}
+    site = serve(
+        {
+            "/in": lambda request: redirect("/members", headers=session) if request.body else FORM,
+            "/members": Reply(links("/forum"), headers=session if way == "token" else {}),
+            "/forum": lambda request: "for members" if "cookie" in request.headers else "for all",
+        }
+    )
+    fetch = TOKEN if way == "token" else {"login": {"url": f"{site.url}/in", "user": "me", "password": "x"}}
+    crawled = crawl(f"{site.url}/members", sites=members(site, fetch=fetch))
+    assert (crawled["/forum"].text, private(crawled)) == ("for members", ["/forum", "/members"])
+    assert private(crawl(f"{site.url}/members", refresh=True)) == ["/forum", "/members"]
+
+
+def test_a_cookie_that_every_visitor_gets_makes_nothing_private(serve, crawl):
+    cookie = {"Set-Cookie": "server=2; Path=/"}
+    pages = {"/": links("/members"), "/members": links("/about"), "/about": "text"}
+    site = serve({path: Reply(text, headers=cookie) for path, text in pages.items()})
+    assert private(crawl(site, sites=members(site))) == ["/members"]
+
+
+def test_the_mark_follows_the_latest_pass_though_the_text_stays_the_same(serve, crawl):
+    site = serve({"/": links("/members"), "/members": redirect("/file"), "/file": "text"})
+    assert private(crawl(site)) == []
+    assert private(crawl(site, sites=members(site), refresh=True)) == ["/file"]
+    assert private(crawl(site, refresh=True)) == []
+
+
+def test_an_article_leaves_the_public_news_when_it_turns_private_and_returns_only_as_it_was(serve, crawl):
+    def headlines(**job):
+        folder = crawl([], refresh=True, **newsroom.job(site), **job).folder
+        log = NewsLog(JobFolder(folder), public=True)
+        return log.version(), {item.headline for item in log.articles(each.number for each in log.entries())}
+
+    site = serve(newsroom.edition(1))
+    version, everything = headlines()
+    closed_version, closed = headlines(sites=members(site, "/tech/2024/"))
+    assert (len(everything), len(closed), closed_version != version) == (6, 3, True)
+    site.pages[newsroom.path("201")].body = site.pages[newsroom.path("201")].body.replace(b"<p>", b"<p>+")
+    assert headlines()[1] == everything - {newsroom.PIECES["201"].headline}
+
+
+def test_what_another_crawler_archived_with_a_password_is_private(crawl, tmp_path):
+    def record(kind, path, block):
+        lines = ["WARC/1.0", f"WARC-Type: {kind}", f"WARC-Record-ID: <urn:{kind}:{path}>"]
+        lines += [f"WARC-Concurrent-To: <urn:request:{path}>", "WARC-Date: 2024-01-01T00:00:00Z"]
+        lines += [f"WARC-Target-URI: http://127.0.0.1:1{path}", f"Content-Length: {len(block)}"]
+        return "\r\n".join([*lines, "", block, "", ""])
+
+    (tmp_path / "other.warc").write_text(
+        "".join(
+            record("request", path, f"GET {path} HTTP/1.1\r\n{header}\r\n\r\n")
+            + record("response", path, f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{links('/in')}")
+            for path, header in {"/": "Accept: */*", "/in": "authorization: Basic eDp5"}.items()
+        )
+    )
+    crawled = crawl("http://127.0.0.1:1/", from_warc=str(tmp_path / "other.warc"))
+    assert (crawled.paths, private(crawled)) == (["/", "/in"], ["/in"])
