@@ -5,7 +5,7 @@ The scanner does not fold what it reads. It asks for the `variants` of a query's
 """
 
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 # Letters that fold to one whose upper and title cases do not lead back to them.
 _ODD_CASES = "\u03c2\u03f4\u1e9e\u2126\u212a\u212b"
@@ -29,14 +29,14 @@ def fold_width(text: str) -> str:
     return text.translate(_forms(False))
 
 
-@cache
+@lru_cache(maxsize=1 << 15)
 def variants(char: str) -> str:
     """Every character that folds as this one does, the folded form first."""
     sources = _sources(_has_han(char))
     return "".join(case + sources.get(case, "") for case in case_variants(fold(char)))
 
 
-@cache
+@lru_cache(maxsize=1 << 15)
 def case_variants(char: str) -> str:
     """Every character that is this one but for case, the folded form first."""
     folded = fold_case(char)

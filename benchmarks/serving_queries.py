@@ -12,8 +12,8 @@ from longline.scanner.stored import Stored
 
 KINDS = ("word of the vocabulary", "word of running text", "two words of a page", "phrase", "Chinese")
 
-_WORD = regex.compile(r"[\p{Latin}\p{Cyrillic}\p{Greek}]+")
-_PHRASE = regex.compile(rf"\b{_WORD.pattern}(?: {_WORD.pattern}){{1,2}}\b")
+_WORD = regex.compile(r"\b[\p{Latin}\p{Cyrillic}\p{Greek}]+\b")
+_PHRASE = regex.compile(rf"{_WORD.pattern}(?: {_WORD.pattern}){{1,2}}")
 _HAN = regex.compile(r"\p{Han}{2,6}")
 _PAGES = 4000
 
@@ -54,4 +54,4 @@ def _texts(folders: Sequence[str], chance: random.Random) -> Iterator[str]:
         with block.mapped() as (data, _):
             at = chance.randrange(block.start, block.end)
             record = Stored(data, data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1)
-            yield next(record.sections(), "")[:8000]
+            yield next(record.sections(), "")[:8000].rpartition("\n")[0]

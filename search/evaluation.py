@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from longline.analysis.folding import fold
@@ -12,7 +13,7 @@ from longline.scanner.catalog import ZONES, Ints, Mask, Zone
 from longline.scanner.census import Census
 from longline.scanner.query import And, Compare, Equals, Near, Node, Not, Or, Question, Site, Text
 from longline.scanner.stored import BUILT_IN, Stored, split_url
-from longline.scanner.terms import is_one_piece, pattern_of
+from longline.scanner.terms import is_one_piece
 from longline.scanner.values import as_amount, as_number, meets
 
 TITLE_WEIGHT = 3
@@ -49,7 +50,9 @@ class Evaluation:
             case Not(part):
                 return among & ~self.matches(part, among)
             case Near(left_term, right_term):
-                return self._passing(partial(_near, node), self.matches(And((left_term, right_term)), among))
+                terms = (left_term, right_term)
+                patterns = list(map(self.census.vocabulary.pattern, dict.fromkeys(terms)))
+                return self._passing(partial(_near, node, patterns), self.matches(And(terms), among))
             case Equals():
                 return self._passing(partial(_equals, node), among & self.mask(self._candidates(node)))
             case Compare():
@@ -67,7 +70,8 @@ class Evaluation:
             if len(doubtful):
                 # Only wildcards can make the pattern slow on one record.
                 seconds = min(self.census.seconds_left(), _FOR_EVER) if term.wild else None
-                weights[doubtful] = self.census.read(doubtful, partial(_frequency, term, seconds), 0)
+                find = partial(self.census.vocabulary.pattern(term).findall, overlapped=True, timeout=seconds)
+                weights[doubtful] = self.census.read(doubtful, partial(_frequency, term, find), 0)
             records = (weights > 0).nonzero()[0]
             self._postings[term] = records, weights[records].astype(np.int64)
         return self._postings[term]
@@ -113,11 +117,10 @@ def _reads_records(node: Node) -> bool:
     return not isinstance(node.part if isinstance(node, Not) else node, Text | Question)
 
 
-def _frequency(term: Text, seconds: float | None, record: Stored) -> int:
+def _frequency(term: Text, find: Callable[[str], list[str]], record: Stored) -> int:
     def count(values: list[str]) -> int:
-        return sum(len(find(value, overlapped=True, timeout=seconds)) for value in values)
+        return sum(len(find(value)) for value in values)
 
-    find = pattern_of(term).findall
     values = record.values(term.field)
     if term.field:
         return count(values)
@@ -125,8 +128,7 @@ def _frequency(term: Text, seconds: float | None, record: Stored) -> int:
     return content and content + HEADING_WEIGHT * count([record.headings])
 
 
-def _near(near: Near, record: Stored) -> bool:
-    patterns = [pattern_of(term) for term in dict.fromkeys((near.left, near.right))]
+def _near(near: Near, patterns: list[regex.Pattern[str]], record: Stored) -> bool:
     for value in record.values(near.left.field):
         reached: list[int | None] = [None] * len(patterns)
         found = (

@@ -1,10 +1,10 @@
 """Checking what lies round the hits of an anchor, in the stored bytes."""
 
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from itertools import repeat
 from mmap import mmap
-from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -27,7 +27,8 @@ _ASCII_LETTERS = np.array([byte < 128 and bool(is_spaced_letter(chr(byte))) for 
 _LETTER_OR_WIDE = _ASCII_LETTERS | (np.arange(256) >= 128)
 
 
-class Surroundings(NamedTuple):
+@dataclass
+class Surroundings:
     """A piece's text, and where in it the anchor is."""
 
     text: str
@@ -39,7 +40,7 @@ class Surroundings(NamedTuple):
         array, sure = np.frombuffer(data, np.uint8), starts[:0]
         if len(starts) > _FEW:
             sure, starts = self._by_plain_bytes(array, starts, length)
-        found = filter(None, map(_pattern(self).match, repeat(data), starts.tolist()))
+        found = filter(None, map(self._pattern.match, repeat(data), starts.tolist()))
         spans = np.array([(match.start(1), match.end()) for match in found], np.int64).reshape(-1, 2)
         return (
             np.concatenate([sure - self.start, spans[:, 0]]),
@@ -48,7 +49,7 @@ class Surroundings(NamedTuple):
 
     def _by_plain_bytes(self, data: Bytes, starts: Ints, length: int) -> tuple[Ints, Ints]:
         """The hits that have the rest in plain ASCII with single spaces, and those that may have it otherwise."""
-        text, start, end = self
+        text, start, end = self.text, self.start, self.end
         doubtful, whole = [], text[start:end].isprintable()
         for side, shift in ((range(end, len(text)), length - end), (range(start - 1, -1, -1), -start)):
             for at in side:
@@ -68,16 +69,16 @@ class Surroundings(NamedTuple):
             doubtful.append(starts)
         return starts if whole else starts[:0], np.concatenate([starts[:0], *doubtful])
 
-
-@lru_cache(maxsize=4096)
-def _pattern(around: Surroundings) -> regex.Pattern[bytes]:
-    """To be matched where the anchor begins."""
-    parts = []
-    for at, char in enumerate(around.text):
-        forms = _white_space() if char == " " else _stored(variants(char))
-        times = b"" if char != " " else b"++" if is_spaced_gap(around.text, at) else b"*+"
-        parts.append(b"(?:%b)%b" % (b"|".join(map(regex.escape, forms)), times))
-    return regex.compile(b"(?<=(%b))%b" % (b"".join(parts[: around.start]), b"".join(parts[around.start :])))
+    @cached_property
+    def _pattern(self) -> regex.Pattern[bytes]:
+        """To be matched where the anchor begins. It is large, so it lasts no longer than the pass."""
+        parts = []
+        for at, char in enumerate(self.text):
+            forms = _white_space() if char == " " else _stored(variants(char))
+            times = b"" if char != " " else b"++" if is_spaced_gap(self.text, at) else b"*+"
+            parts.append(b"(?:%b)%b" % (b"|".join(map(regex.escape, forms)), times))
+        before, rest = b"".join(parts[: self.start]), b"".join(parts[self.start :])
+        return regex.compile(b"(?<=(%b))%b" % (before, rest), cache_pattern=False)
 
 
 def _stored(chars: Iterable[str]) -> list[bytes]:

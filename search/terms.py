@@ -24,7 +24,7 @@ _SHORT = 4
 _WILDCARDS = {"*": r"\w{0,40}", "?": r"\w"}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=128)
 def pattern_of(term: Text) -> regex.Pattern[str]:
     """The rule itself, for text that has not been folded. Whatever is quicker must agree with this."""
     text = _without_open_ends(term)
@@ -42,7 +42,7 @@ def pattern_of(term: Text) -> regex.Pattern[str]:
         parts[0] += f"(?<!{SPACED_LETTER}.)"
     if _edge(term, -1):
         parts.append(f"(?!{SPACED_LETTER})")
-    return regex.compile("".join(parts), regex.VERSION1)
+    return regex.compile("".join(parts), regex.VERSION1, cache_pattern=False)
 
 
 def _edge(term: Text, side: int) -> bool:

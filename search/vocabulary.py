@@ -7,12 +7,14 @@ that may be spelled; whatever lies round the anchor is then checked in place.
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import regex
+
 from longline.scanner.anchors import anchors
 from longline.scanner.query import Equals, Text
 from longline.scanner.sample import Sample
 from longline.scanner.spellings import Finder, Spelling
 from longline.scanner.surroundings import Surroundings
-from longline.scanner.terms import RARE_LETTERS, Piece, pieces_of, usual_variants, words_of
+from longline.scanner.terms import RARE_LETTERS, Piece, pattern_of, pieces_of, usual_variants, words_of
 
 _WORDS_TRIED = 8
 
@@ -36,6 +38,13 @@ class Vocabulary:
         rare = [Spelling(rare) for rare, plain in RARE_LETTERS.items() if plain[0] in letters]
         self.has_letters, self.rare = bool(rare), rare if notice_rare else []
         self.finder = Finder([*spellings, *self.rare], sample)
+        self._patterns: dict[Text, regex.Pattern[str]] = {}
+
+    def pattern(self, term: Text) -> regex.Pattern[str]:
+        """Compiled once in a pass, however many terms that has."""
+        if term not in self._patterns:
+            self._patterns[term] = pattern_of(term)
+        return self._patterns[term]
 
 
 def anchor_of(piece: Piece, sample: Sample) -> Anchor:

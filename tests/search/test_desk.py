@@ -13,6 +13,7 @@ import pytest
 
 import longline
 from longline.core.folder import Extent, JobFolder, Manifest
+from longline.engine.compaction import compact
 from longline.scanner.desk import Busy, Desk
 from longline.scanner.pool import DiedError
 from longline.scanner.request import Request
@@ -20,6 +21,7 @@ from longline.scanner.residents import Residents
 from longline.scanner.tally import Scan
 from tests.crawls import wait_until
 from tests.search.stores import page, write_store
+from tests.server import links
 
 SECRET = {"credentials": True}
 BACKTRACKS = "a*a*a*ab"
@@ -211,6 +213,27 @@ def test_records_that_are_added_or_replaced_are_seen_at_once(at_desk, tmp_path):
         return [*totals, (await desk.ask(Request("*"))).total]
 
     assert at_desk(folder, visit) == [1, 2, 3]
+
+
+def test_a_folder_may_be_compacted_during_a_pass_and_ids_outlast_it(at_desk, serve, crawl):
+    site = serve({"/": links("/a", "/b"), "/a": "moth old", "/b": "moth kept"})
+    crawl(site)
+    site.pages["/a"] = "moth new"
+    folder = crawl(site, refresh=True).folder
+
+    async def visit(desk):
+        pool.passes.clear()
+        pool.open.clear()
+        asking = asyncio.create_task(desk.ask(Request("moth")))
+        await until(lambda: pool.passes)
+        assert (await asyncio.to_thread(compact, JobFolder(folder))).records == 1
+        pool.open.set()
+        during, after = await asking, await desk.ask(Request("moth"))
+        assert sorted(hit.id for hit in during) == sorted(hit.id for hit in after)
+        assert not compact(JobFolder(folder)).held_by_readers
+        return {(await desk.record(id=hit.id)).text for hit in during}
+
+    assert at_desk(folder, visit, pool := Here()) == {"moth new", "moth kept"}
 
 
 def test_residents_outlast_a_map_and_are_replaced_when_they_die():
