@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from longline.cli.clusters import cluster_option, scanning_pool
 from longline.cli.grep_output import SEPARATOR, JsonLines, TextLines, url_only
 from longline.cli.piping import colour_option, input_path, quiet_when_pipe_closes, wants_colour, warn
-from longline.cli.scanning import cluster_option, scanning_pool
 from longline.core.errors import QueryError
 from longline.core.text_files import read_lines
 from longline.scanner.grep import Grep, Printer

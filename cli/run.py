@@ -1,6 +1,5 @@
 """`longline run`"""
 
-import contextlib
 import sys
 from pathlib import Path
 
@@ -9,11 +8,6 @@ import click
 from longline.cli.job_options import dir_option, set_option
 from longline.core.terminal import printable
 from longline.engine.pool import LocalPool, Pool
-
-
-def _warn(text: str) -> None:
-    with contextlib.suppress(BrokenPipeError):  # nobody is watching, which is no reason to stop
-        sys.stderr.write(f"longline: {printable(text)}\n")
 
 
 @click.command()
@@ -68,9 +62,9 @@ def run(
     if cluster is None:
         pool = ctx.with_resource(LocalPool())  # first, so that its imports and ours go on side by side
     else:
-        from longline.engine.cluster.crawl_pool import ClusterPool
+        from longline.cli.clusters import crawling_pool
 
-        pool = ClusterPool(cluster, _warn)
+        pool = crawling_pool(cluster)
 
     from longline.cli.progress import progress
     from longline.cli.summary import closing_lines

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from longline.cli import search_output
+from longline.cli.clusters import cluster_option, scanning_pool
 from longline.cli.piping import colour_option, input_path, quiet_when_pipe_closes, wants_colour, warn
-from longline.cli.scanning import cluster_option, scanning_pool
 from longline.core.errors import FolderError, QueryError
 from longline.core.text_files import read_lines
 from longline.scanner.request import STATISTICS, Request, Results

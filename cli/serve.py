@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from longline.cli.scanning import cluster_option
+from longline.cli.clusters import cluster_option
 from longline.core.errors import LonglineError
 from longline.core.folder import JobFolder
 

@@ -1,5 +1,6 @@
 """Where workers run: the contract, and the pool of this machine's own processes."""
 
+import gc
 import signal
 import socket
 import subprocess
@@ -99,6 +100,7 @@ class LocalPool(Pool):
 
 def become_worker(descriptor: int, copies: dict[str, str] | None = None) -> None:
     """What a fresh process does. `copies` says where the job's files are, if this machine lacks their paths."""
+    gc.set_threshold(20_000)  # imports and pages make few cycles, and the default would keep looking
     # httpx imports its own command line, with rich and pygments, unless that import fails.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     from longline.engine.worker import main

@@ -83,7 +83,6 @@ class Worker:
 
     async def run(self, backlog: list[messages.ToWorker]) -> None:
         gc.freeze()
-        gc.set_threshold(20_000)  # pages make few cycles, and the default would look for them on every one
         self._heartbeat()
         self._handle(backlog)
         self._loop.add_reader(self._channel.socket, self._receive)

@@ -1,0 +1,55 @@
+"""The pools behind `--cluster`. Dask is imported only when that is given."""
+
+import contextlib
+import gc
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from longline.core.terminal import printable
+from longline.scanner.pool import Forks, Pool
+
+if TYPE_CHECKING:
+    from longline.engine.cluster.crawl_pool import ClusterPool
+
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Scan on the machines of this Dask scheduler."
+)
+
+
+def crawling_pool(cluster: str) -> "ClusterPool":
+    with _importing_dask():
+        from longline.engine.cluster.crawl_pool import ClusterPool
+
+    return ClusterPool(cluster, _warn)
+
+
+def scanning_pool(cluster: str | None, folders: Iterable[str], workers: int | None) -> Pool:
+    """It lasts as long as the command."""
+    if cluster is None:
+        return Forks(workers)
+    with _importing_dask():
+        from longline.engine.cluster.scan_pool import ScanPool
+
+    return click.get_current_context().with_resource(ScanPool(cluster, folders, _warn, workers))
+
+
+@contextlib.contextmanager
+def _importing_dask() -> Iterator[None]:
+    """A third of the cost is looking for garbage in its modules, and numpy's threads, which nothing uses."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _warn(text: str) -> None:
+    """To `sys.stderr` as it is now, because the progress display makes room for that."""
+    with contextlib.suppress(BrokenPipeError):  # nobody is watching, which is no reason to stop
+        sys.stderr.write(f"longline: {printable(text)}\n")
