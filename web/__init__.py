@@ -9,6 +9,8 @@
     pages         `render(request, template, **values)`, with `addresses`, `paging` and the filters in `showing`
     language      English or Chinese. English text is the key into translations/*.zh.toml
     desks         the scanner's service, which merges the queries of all visitors into shared passes
+    scanners      the one set of processes behind the desks
+    damage        the folders that cannot be read just now, which search and news go on without
     search        the search page and its API
     news          the news reader, feeds and API, over the `newsstand` that merges the folders' logs
     console       the operator's pages, API and metrics

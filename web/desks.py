@@ -2,105 +2,111 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Iterable
-from contextlib import aclosing, asynccontextmanager
-from functools import partial
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, FastAPI, HTTPException, Request
 
+from longline.core.errors import LonglineError, QueryError
 from longline.core.folder import JobFolder
 from longline.core.record import Record
-from longline.core.store import STORE
 from longline.scanner import request as scanner
-from longline.scanner.desk import Desk
+from longline.scanner.desk import Busy, Desk
+from longline.web.damage import StoreDamage, has_store
+from longline.web.scanners import Scanners
 from longline.web.settings import Settings
 
 _Answer = TypeVar("_Answer")
+_INCOMPLETE = "Some pages cannot be searched just now, so results may be missing."
 _log = logging.getLogger("longline.web")
 
 
 class Desks:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._pages, self._news = _Seat(settings, history=False), _Seat(settings, history=True)
+        self._folders, self._scanners, self._damage = settings.folders, Scanners(settings), StoreDamage()
+        self._pages = _Seat(settings, self._scanners, self._damage, history=False)
+        self._news = _Seat(settings, self._scanners, self._damage, history=True)
 
     @asynccontextmanager
     async def lifespan(self, app: FastAPI) -> AsyncIterator[None]:
-        for folder in self._settings.folders:
-            if not (_has_store(folder) or JobFolder(folder).in_use()):
+        for folder in self._folders:
+            if not (has_store(folder) or JobFolder(folder).in_use()):
                 _log.warning("%s has no XML records, so it is left out of the search until it has", folder)
-        async with aclosing(self._pages), aclosing(self._news):
-            await self._pages.over(self._settings.folders)
-            yield
+        with closing(self._scanners):
+            async with aclosing(self._pages), aclosing(self._news):
+                await self._pages.use(self._folders, lambda _: asyncio.sleep(0))  # opens its desk
+                yield
 
     @property
-    def pages(self) -> Desk:
-        """The desk that answered last, for its counters."""
-        assert self._pages.desk
-        return self._pages.desk
+    def open(self) -> list[Desk]:
+        """For their counters."""
+        return [seat.desk for seat in (self._pages, self._news) if seat.desk]
 
     async def ask(self, question: scanner.Request) -> scanner.Results:
-        return await (await self._pages.over(self._settings.folders)).ask(question)
+        results = await self._pages.use(self._folders, lambda desk: desk.ask(question))
+        if self._damage.folders.isdisjoint(self._folders):
+            return results
+        return replace(results, warnings=[*results.warnings, _INCOMPLETE])
 
     async def record(self, *, id: str, url: str) -> Record | None:
-        return await (await self._pages.over(self._settings.folders)).record(id=id, url=url)
+        return await self._pages.use(self._folders, lambda desk: desk.record(id=id, url=url))
 
-    async def ask_news(self, question: scanner.Request, folders: Iterable[Path]) -> scanner.Results:
-        return await (await self._news.over(folders)).ask(question)
+    async def ask_news(self, question: scanner.Request, folders: Sequence[Path]) -> scanner.Results:
+        return await self._news.use(folders, lambda desk: desk.ask(question))
 
 
 class _Seat:
-    """A desk's folders are fixed. When one gains its first record, log or archive, a new desk takes over."""
+    """A desk's folders are fixed. When one gains its first record, fails or is mended, a new desk takes over."""
 
-    def __init__(self, settings: Settings, *, history: bool) -> None:
-        self._settings, self._history = settings, history
+    def __init__(self, settings: Settings, scanners: Scanners, damage: StoreDamage, *, history: bool) -> None:
+        self._settings, self._scanners, self._damage, self._history = settings, scanners, damage, history
         self._folders: list[Path] = []
         self._changing = asyncio.Lock()
         self._leaving: dict[Desk, asyncio.Task[None]] = {}
         self.desk: Desk | None = None
 
-    async def over(self, folders: Iterable[Path]) -> Desk:
-        async with self._changing:
-            stored = list(filter(_has_store, folders))
-            if self.desk is None or stored != self._folders:
-                opened = await self._new_desk(stored).__aenter__()
-                if self.desk:
-                    self._leaving[self.desk] = asyncio.create_task(self._dismiss(self.desk))
-                self.desk, self._folders = opened, stored
-            return self.desk
+    async def use(self, folders: Sequence[Path], work: Callable[[Desk], Awaitable[_Answer]]) -> _Answer:
+        """If a folder makes the work fail, it is done again without that one."""
+        while True:
+            searchable = await self._damage.searchable(folders)
+            try:
+                return await work(await self._over(searchable))
+            except (QueryError, Busy):
+                raise
+            except (LonglineError, OSError):
+                await self._damage.look_over(searchable)
+                if self._damage.folders.isdisjoint(searchable) or self._damage.folders.issuperset(folders):
+                    raise
 
     async def aclose(self) -> None:
         await asyncio.gather(*self._leaving.values())
         if self.desk:
             await self.desk.__aexit__()
 
+    async def _over(self, folders: list[Path]) -> Desk:
+        async with self._changing:
+            if self.desk is None or folders != self._folders:
+                opened = await Desk(
+                    folders,
+                    self._scanners,
+                    private=self._settings.show_private,
+                    history=self._history,
+                    workers=self._settings.workers,
+                    most_waiting=self._settings.most_waiting,
+                ).__aenter__()
+                if self.desk:
+                    self._leaving[self.desk] = asyncio.create_task(self._dismiss(self.desk))
+                self.desk, self._folders = opened, folders
+            return self.desk
+
     async def _dismiss(self, desk: Desk) -> None:
         while desk.waiting:
             await asyncio.sleep(0.1)
         await desk.__aexit__()
         del self._leaving[desk]
-
-    def _new_desk(self, folders: list[Path]) -> Desk:
-        chosen = self._settings
-        pools = None
-        if chosen.cluster is not None:
-            from longline.engine.cluster.scan_pool import ScanPool
-
-            pools = partial(ScanPool, chosen.cluster, folders, _log.warning)
-        return Desk(
-            folders,
-            pools,
-            private=chosen.show_private,
-            history=self._history,
-            workers=chosen.workers,
-            most_waiting=chosen.most_waiting,
-        )
-
-
-def _has_store(folder: Path) -> bool:
-    return (folder / STORE).is_dir()
 
 
 async def _desks(request: Request) -> Desks:

@@ -66,13 +66,13 @@ def categories(stand: Stand) -> dict[str, int]:
 
 
 @router.get("/api/news/{job}/{number}")
-def article(stand: Stand, job: int, number: int) -> Article:
+def article(stand: Stand, job: str, number: int) -> Article:
     """One article, with its reprints and related articles."""
     return stand.article(job, number)
 
 
 @router.get("/api/news/{job}/{number}/story")
-def story(stand: Stand, job: int, number: int, window: Annotated[Window, Query()]) -> Articles:
+def story(stand: Stand, job: str, number: int, window: Annotated[Window, Query()]) -> Articles:
     """The story that has this article, earliest first."""
     return stand.story(job, number, limit=window.limit, offset=window.offset)
 
@@ -111,16 +111,16 @@ async def news_page(request: Request, stand: Stand, asked: Annotated[PageQuery, 
     )
 
 
-@router.get("/news/{job:int}/{number:int}", include_in_schema=False)
-def article_page(request: Request, stand: Stand, job: int, number: int) -> Response:
+@router.get("/news/{job}/{number:int}", include_in_schema=False)
+def article_page(request: Request, stand: Stand, job: str, number: int) -> Response:
     return render(
         request, "news/article.html", article=stand.article(job, number), story=stand.timeline(job, number)
     )
 
 
-@router.get("/news/{job:int}/{number:int}/story", include_in_schema=False)
+@router.get("/news/{job}/{number:int}/story", include_in_schema=False)
 def story_page(
-    request: Request, stand: Stand, job: int, number: int, page: Annotated[int, Query(ge=1)] = 1
+    request: Request, stand: Stand, job: str, number: int, page: Annotated[int, Query(ge=1)] = 1
 ) -> Response:
     paging = Paging(page, ARTICLES_A_PAGE)
     found = stand.story(job, number, limit=paging.size, offset=paging.offset)

@@ -2,26 +2,31 @@
 
 import asyncio
 import heapq
-from collections import Counter
-from collections.abc import Hashable, Iterator
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import repeat
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from fastapi import HTTPException
 from numpy.typing import NDArray
 
 from longline.analysis.news_archive import folders_with_news
-from longline.analysis.news_log import NEWS_LOG, Mention, NewsItem, NewsLog
+from longline.analysis.news_log import NEWS_LOG, Entry, Mention, NewsItem, NewsLog
 from longline.core.errors import QueryError
 from longline.core.folder import JobFolder
 from longline.scanner.request import Request
 from longline.subscribing import EVERY_MATCH, matched_urls
+from longline.web.damage import Damage
 from longline.web.desks import Desks
 from longline.web.settings import Settings
 
+_Found = TypeVar("_Found")
 _LISTS_KEPT = 32
 
 
@@ -29,8 +34,8 @@ _LISTS_KEPT = 32
 class Article(NewsItem):
     """All of its text is as it was crawled: escape it wherever it is shown."""
 
-    job: int
-    """Its folder's place among those served, from 1. Articles are numbered within their job."""
+    job: str
+    """Its folder's name. Articles are numbered within their job."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +49,9 @@ class Newsstand:
 
     def __init__(self, settings: Settings, desks: Desks) -> None:
         self._settings, self._desks = settings, desks
-        # Both read every article, which takes half a second for 100,000. Their first argument is only a key.
-        self._counted = lru_cache(1)(lambda _: self._count())
+        self._jobs, self._damage = sorted(settings.jobs), Damage("news")
+        # Both read every article, which takes half a second for 100,000. Their first argument is the logs' versions.
+        self._counted = lru_cache(1)(self._count)
         self._listed = lru_cache(_LISTS_KEPT)(
             lambda _, category, by_story: self._list(None, category, by_story)
         )
@@ -56,16 +62,16 @@ class Newsstand:
     def categories(self) -> dict[str, int]:
         return self._counted(self._versions())
 
-    def article(self, job: int, number: int) -> Article:
+    def article(self, job: str, number: int) -> Article:
         with self._log(job) as log:
             return _in_job(job, log.article(number))
 
-    def timeline(self, job: int, number: int) -> list[Mention]:
+    def timeline(self, job: str, number: int) -> list[Mention]:
         """The story that has this article, in brief, earliest first."""
         with self._log(job) as log:
             return log.timeline(number)
 
-    def story(self, job: int, number: int, *, limit: int, offset: int) -> Articles:
+    def story(self, job: str, number: int, *, limit: int, offset: int) -> Articles:
         with self._log(job) as log:
             steps = log.timeline(number)
             items = log.articles(step.number for step in steps[offset : offset + limit])
@@ -86,49 +92,66 @@ class Newsstand:
             places = self._listed(self._versions(), category, by_story)
         else:
             places = self._list(urls, category, by_story)
-        logs = self._logs()
-        shown = [_in_job(job, logs[job].article(number)) for job, number in places[page].tolist()]
+        shown = [self.article(self._jobs[job], number) for job, number in places[page].tolist()]
         return Articles(len(places), shown)
 
     def _list(self, urls: list[str] | None, category: str, by_story: bool) -> NDArray[np.int32]:
-        """A row of job and number for each article."""
-        logs = self._logs()
-        if category:
-            logs = {job: log for job, log in logs.items() if log.category_named(category)}
-            if not logs:
-                raise HTTPException(404, "There is no such category.")
-        lists = [
-            [(entry, job) for entry in log.entries(category=category or None, urls=urls, by_story=by_story)]
-            for job, log in logs.items()
-        ]
+        """For each article, a row of its job's place in `_jobs` and its number."""
+
+        def entries(log: NewsLog) -> list[Entry] | None:
+            if category and not log.category_named(category):
+                return None
+            return log.entries(category=category or None, urls=urls, by_story=by_story)
+
+        found = self._from_each(entries)
+        if category and not found:
+            raise HTTPException(404, "There is no such category.")
+        lists = [zip(listed, repeat(self._jobs.index(job))) for job, listed in found.items()]
         places: dict[str, tuple[int, int]] = {}
         for entry, job in heapq.merge(*lists, key=lambda pair: -pair[0].time):
             places.setdefault(entry.url, (job, entry.number))
         return np.array(list(places.values()), np.int32)
 
-    def _count(self) -> dict[str, int]:
-        counts = Counter[str]()
-        for log in self._logs().values():
-            counts.update(log.categories())
-        return dict(sorted(counts.items()))
+    def _count(self, versions: Hashable) -> dict[str, int]:
+        """Jobs that share a category, however they spell it, may share articles. Only its list tells."""
+        spellings = defaultdict[str, list[tuple[str, int]]](list)
+        for counts in self._from_each(NewsLog.categories).values():
+            for name, count in counts.items():
+                spellings[name.casefold()].append((name, count))
+        return {
+            name: len(self._listed(versions, name, False)) if others else count
+            for (name, count), *others in sorted(spellings.values())
+        }
 
     def _versions(self) -> Hashable:
-        return tuple((job, log.version()) for job, log in self._logs().items())
+        return tuple(self._from_each(NewsLog.version).items())
+
+    def _from_each(self, read: Callable[[NewsLog], _Found | None]) -> dict[str, _Found]:
+        """By job, leaving out those that give None or cannot be read."""
+
+        def from_one(path: Path) -> _Found | None:
+            return read(self._open(path))
+
+        folders = self._folders()
+        found = {job: self._damage.attempt(path, partial(from_one, path)) for job, path in folders.items()}
+        self._damage.require_any(folders.values())
+        return {job: each for job, each in found.items() if each is not None}
 
     @contextmanager
-    def _log(self, job: int) -> Iterator[NewsLog]:
+    def _log(self, job: str) -> Iterator[NewsLog]:
         try:
-            yield self._logs()[job]
+            yield self._open(self._folders()[job])
         except (KeyError, QueryError):
             raise HTTPException(404, "There is no such article.") from None
 
-    def _folders(self) -> dict[int, Path]:
-        return {job: path for job, path in enumerate(self._settings.folders, 1) if (path / NEWS_LOG).exists()}
+    def _open(self, path: Path) -> NewsLog:
+        return NewsLog(JobFolder(path), public=not self._settings.show_private)
 
-    def _logs(self) -> dict[int, NewsLog]:
-        public = not self._settings.show_private
-        return {job: NewsLog(JobFolder(path), public=public) for job, path in self._folders().items()}
+    def _folders(self) -> dict[str, Path]:
+        paths = self._settings.jobs
+        # Path.exists raises for want of permission, and every page asks.
+        return {job: paths[job] for job in self._jobs if os.path.exists(paths[job] / NEWS_LOG)}  # noqa: PTH110
 
 
-def _in_job(job: int, item: NewsItem) -> Article:
+def _in_job(job: str, item: NewsItem) -> Article:
     return Article(job=job, **{field.name: getattr(item, field.name) for field in fields(item)})

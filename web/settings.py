@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
+from zlib import crc32
 
 from fastapi import Depends, Request
 
@@ -35,15 +36,15 @@ class Settings:
 
     @cached_property
     def jobs(self) -> dict[str, Path]:
-        """Each folder by a name of its own, so that a request chooses among them and never gives a path."""
-        named: dict[str, Path] = {}
-        for folder in self.folders:
-            name, copies = folder.name, 1
-            while name in named:
-                copies += 1
-                name = f"{folder.name}-{copies}"
-            named[name] = folder
-        return named
+        """Each folder by its own name, so that a request chooses among them and never gives a path.
+
+        The name is in links, so it does not depend on their order. Namesakes add a hash of their path.
+        """
+        names = [folder.name.encode(errors="replace").decode() for folder in self.folders]
+        return {
+            name if names.count(name) == 1 else f"{name}-{crc32(bytes(folder)):08x}": folder
+            for name, folder in zip(names, self.folders, strict=True)
+        }
 
 
 async def _settings(request: Request) -> Settings:

@@ -89,7 +89,7 @@ def stored(bench, size):
     return timing
 
 
-@row(ROWS, "news: the page", WEB, FEW, path="/news", sign='href="/news/1/')
+@row(ROWS, "news: the page", WEB, FEW, path="/news", sign='<h2><a href="/news/')
 @row(ROWS, "news: stories", WEB, FEW, path="/news", sign="<h", stories="true")
 @row(ROWS, "news: the Atom feed", WEB, FEW, path="/news/feed.atom", sign="<entry>")
 def news(bench, size, path, sign, **parameters):

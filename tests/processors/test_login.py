@@ -124,7 +124,8 @@ def test_a_logout_link_that_does_not_look_like_one_loses_no_page(serve, crawl):
 
 
 def test_the_job_can_name_its_logout_links_and_its_fields_for_one_site(serve, crawl):
-    club, other = Club(serve, hrefs=["/leave"]), serve({"/": links("/logout"), "/logout": "an article"})
+    club = Club(serve, hrefs=["/leave"])
+    other = serve({"/": links("/logout"), "/logout": "an article"}, host="localhost")  # cookies ignore ports
     login = {"url": club.login["url"], "fields": {"name": "张三", "pw": "hunter 2&"}, "logout": "/leave|/bye"}
     crawled = crawl([club.site.url, other.url], sites=[{"match": club.site.host, "fetch": {"login": login}}])
     assert club.logins == 1 and len(crawled.records) == 63

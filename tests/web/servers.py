@@ -15,7 +15,7 @@ class Server:
     def __init__(self, *arguments, env=None):
         self._errors = tempfile.TemporaryFile("w+")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [*COMMAND, "serve", "--port", "0", *map(str, arguments)],
+            [*COMMAND, "serve", "--port", "0", "--workers", "1", *map(str, arguments)],
             stdout=subprocess.PIPE,
             stderr=self._errors,
             text=True,

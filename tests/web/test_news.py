@@ -4,7 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 import longline
+from longline.web.settings import Settings
 from tests.analysis.news_logs import enter, filing
+from tests.crawls import children_of
 from tests.jobs.newsroom import PIECES
 from tests.web.folders import daily, university
 from tests.web.servers import Server
@@ -47,7 +49,7 @@ def test_an_article_leads_to_its_story_and_its_relatives(server):
     assert server.visitor.get("/api/news/categories").json() == {"本地": 6, "科技": 5}
     [latest] = server.visitor.get("/api/news?stories=true&category=本地").json()["articles"]
     address = f"/api/news/{latest['job']}/{latest['number']}"
-    assert server.visitor.get(address).json() == latest
+    assert (latest["job"], server.visitor.get(address).json()) == ("daily", latest)
     story = server.visitor.get(f"{address}/story").json()["articles"]
     assert [each["headline"] for each in story] == [PIECES[key].headline for key in ("101", "104", "106")]
     assert [each["headline"] for each in story[0]["reprints"]] == [PIECES["105"].headline]
@@ -57,10 +59,10 @@ def test_an_article_leads_to_its_story_and_its_relatives(server):
 @pytest.mark.parametrize(
     ("address", "status"),
     [
-        ("/1/1", 404),
-        ("/2/99", 404),
-        ("/0/1/story", 404),
-        ("/2/" + "9" * 30, 404),
+        ("/university/1", 404),
+        ("/daily/99", 404),
+        ("/%2e%2e/1/story", 404),
+        ("/daily/" + "9" * 30, 404),
         ("?category=x", 404),
         ("?q=(", 400),
     ],
@@ -85,6 +87,19 @@ def test_folders_are_merged_by_time_with_no_repeats_and_a_log_may_appear_later(w
     assert headlines(server) == words[::-1]
     assert headlines(server, limit=2, offset=1) == ["dog", "cat"]
     assert headlines(server, category="ODD") == ["dog", "bee"]
+    assert server.visitor.get("/api/news/categories").json() == {"even": 3, "odd": 2}
+
+
+def test_a_jobs_name_does_not_depend_on_the_order_of_the_folders(tmp_path):
+    folders = (tmp_path / "a/crawl", tmp_path / "b/crawl", tmp_path / "daily", tmp_path / "\udcd0\udcc2")
+    jobs = Settings(folders).jobs
+    assert (len(jobs), jobs["daily"], jobs["??"]) == (4, *folders[2:])
+    assert jobs == Settings(folders[::-1]).jobs
+
+
+def test_news_queries_use_the_processes_that_search_has(server):
+    assert headlines(server, q="台风")
+    assert len(children_of(server.process)) == 1
 
 
 def test_an_article_whose_page_has_changed_is_still_found(web, folder, tmp_path):

@@ -130,7 +130,7 @@ def test_every_answer_has_the_content_policy(server, route):
 
 def test_a_visitor_is_never_told_the_servers_paths(web, tmp_path):
     folder = write_store(
-        tmp_path / "hidden-name", [page("a", "apple"), b"<page><url>\xff</url><text>apple</page>\n"]
+        tmp_path / "hidden-name/job", [page("a", "apple"), b"<page><url>\xff</url><text>apple</page>\n"]
     )
     enter(folder, filing("a", "apple", "apple"))
     server = web(folder)
@@ -162,7 +162,7 @@ def test_pages_crawled_with_credentials_are_shown_only_if_the_operator_says_so(w
     routes = ["/?q=*", "/api/search?q=*&facets=true", "/news", "/news?stories=true", "/news/feed.atom?q=台风"]
     routes += ["/api/news", "/api/news/categories", f"/api/stored?url={private.url}{newsroom.path('203')}"]
     routes += [
-        f"{api}/news/1/{n}{story}" for n in range(1, 7) for api in ("", "/api") for story in ("", "/story")
+        f"{api}/news/crawl/{n}{end}" for n in range(1, 7) for api in ("", "/api") for end in ("", "/story")
     ]
     secrets = [private.host, "内部", *(newsroom.PIECES[key].headline for key in ("101", "106", "203"))]
 
@@ -202,7 +202,8 @@ def test_a_crawled_page_full_of_markup_is_plain_text_everywhere(web, serve, craw
     assert [hit["title"] for hit in hits] == [MARKUP] * 3
 
     tab = browser(server.url)
-    routes = ["/?q=walrus", "/?q=script alert", "/news", "/news?stories=true", "/news/1/1", "/news/1/1/story"]
+    routes = ["/?q=walrus", "/?q=script alert", "/news", "/news?stories=true"]
+    routes += ["/news/crawl/1", "/news/crawl/1/story"]
     routes += [f"/stored?id={hit['id']}" for hit in hits]
     routes += [f"/?{httpx.QueryParams(q='walrus', category=MARKUP)}", f"/?{httpx.QueryParams(q=MARKUP)}"]
     for route in routes:

@@ -93,11 +93,10 @@ class _Standings(Collector):
     state: State
 
     def collect(self) -> Iterator[Metric]:
-        desk = self.state.desks.pages
-        yield GaugeMetricFamily("longline_searches_waiting", "Searches not yet answered.", desk.waiting)
-        yield CounterMetricFamily(
-            "longline_search_passes", "Scans, each for one search or many.", desk.passes
-        )
+        desks = self.state.desks.open
+        waiting, passes = sum(desk.waiting for desk in desks), sum(desk.passes for desk in desks)
+        yield GaugeMetricFamily("longline_searches_waiting", "Searches not yet answered.", waiting)
+        yield CounterMetricFamily("longline_search_passes", "Scans, each for one search or many.", passes)
         jobs: dict[str, ServedJob] = self.state.jobs
         standings = [job.standing() for job in jobs.values()]
         states = _gauge("state", "1 for the state that the crawl is in.", "state")
