@@ -41,7 +41,6 @@ class Options:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-@functools.cache
 def option_types(options: type) -> dict[str, Any]:
     """Each option's type. The class's own options come before those that it inherits."""
     hints = typing.get_type_hints(options, include_extras=True)
