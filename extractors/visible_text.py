@@ -42,7 +42,7 @@ _WITH_BREAKS = XPath("descendant-or-self::*[text()[contains(., '\n') and normali
 def visible_text(root: Element) -> str:
     """Takes the tree apart as it goes."""
     root.strip_tags(_INLINE)
-    preformatted = []
+    preformatted: list[Element] = []
     for element in list(root.iter_elements(_CHANGED, include_self=True)):
         becomes = _BECOMES[element.tag]
         if not becomes:
