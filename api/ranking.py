@@ -2,7 +2,6 @@
 
 import logging
 import os
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from longline.analysis import link_ranks
@@ -35,7 +34,6 @@ def rank(
     by: Literal["page", "site"] = "page",
     limit: int | None = 20,
     damping: float = 0.85,
-    warn: Callable[[str], None] = _log.warning,
 ) -> Ranks:
     """Rank a crawl's pages or sites by their links, as `longline rank` does.
 
@@ -60,7 +58,7 @@ def rank(
     try:
         save_standing(job, graph.urls, ranks)
     except OSError as error:
-        warn(f"the ranks could not be saved for search in {job.path}: {error.strerror}")
+        _log.warning("the ranks could not be saved for search in %s: %s", job.path, error.strerror)
     return Ranks(len(graph.urls), len(graph.sources), leaders(ranks), [], [])
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 import click
 
 from longline.cli.job_options import folder_argument, json_option
-from longline.cli.piping import quiet_when_pipe_closes, warn
+from longline.cli.piping import quiet_when_pipe_closes
 from longline.core.errors import FolderError
 from longline.core.folder import JobFolder
 from longline.core.terminal import counted
@@ -53,9 +53,7 @@ def rank(
             raise click.UsageError("--edges writes every link, so it takes no --query")
         _write_edges(JobFolder(directory), edges)
         return
-    ranks = rank_folder(
-        directory, query, by=by, limit=limit or None, damping=damping, warn=lambda message: warn([message])
-    )
+    ranks = rank_folder(directory, query, by=by, limit=limit or None, damping=damping)
     tables = {"PageRank": ranks.pagerank, "Authorities": ranks.authorities, "Hubs": ranks.hubs}
     tables = {name: rows for name, rows in tables.items() if rows}
     with quiet_when_pipe_closes():

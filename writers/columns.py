@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC
 from typing import Any
 
+from longline.core.errors import JobError, suggest
 from longline.core.record import Record
 
 OWN = ("url", "status", "fetched", "type", "depth", "via", "digest", "title", "text", "headings")
@@ -31,6 +32,13 @@ def is_known(name: str, fields: Iterable[str]) -> bool:
     """Whether records that have these fields can have such a value."""
     own = name.removeprefix(PAGE) in OWN or name.startswith(MARK)
     return own or any(f"{name}.".startswith(f"{field}.") for field in fields)
+
+
+def check_columns(writer: str, names: Iterable[str], fields: list[str]) -> None:
+    """Raises JobError. Where the job lists no fields, any may yet turn up."""
+    for name in names:
+        if fields and not is_known(name, fields):
+            raise JobError(f'write.{writer}.columns: no field "{name}"; {suggest(name, [*fields, *OWN])}')
 
 
 def default_columns(fields: Iterable[str]) -> list[str]:

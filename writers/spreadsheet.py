@@ -6,9 +6,8 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING
 
 from longline.core.contracts import AppendingWriter
-from longline.core.errors import JobError, suggest
 from longline.core.record import Record
-from longline.writers.columns import OWN, default_columns, is_known, value_of
+from longline.writers.columns import check_columns, default_columns, value_of
 from longline.writers.json_lines import to_json
 
 if TYPE_CHECKING:
@@ -31,9 +30,7 @@ class CsvWriter(AppendingWriter):
     """Turn off for exact values: no byte-order mark, no `'` before a formula, no cut at 32,767 characters."""
 
     def expect(self, fields: list[str]) -> None:
-        for name in self.columns:
-            if fields and not is_known(name, fields):
-                raise JobError(f'write.csv.columns: no field "{name}"; {suggest(name, [*fields, *OWN])}')
+        check_columns(self.name, self.columns, fields)
         self._columns = self.columns or default_columns(fields)
 
     def opening(self) -> bytes:

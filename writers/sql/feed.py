@@ -5,11 +5,8 @@ Writing a row twice does no harm, so the note of how far we have got is saved af
 
 import bisect
 import functools
-import gc
 import itertools
 import math
-import os
-import pickle
 import sys
 import threading
 import time
@@ -25,7 +22,7 @@ from longline.core.contracts import Remark
 from longline.core.errors import FolderError, JobError, LonglineError
 from longline.core.folder import JobFolder, Span
 from longline.core.record import Record
-from longline.core.terminal import printable
+from longline.core.terminal import counted, printable
 from longline.writers.json_lines import to_json
 from longline.writers.sql.progress import Progress
 from longline.writers.sql.table import Key, Table
@@ -121,7 +118,7 @@ class Feed:
         self._save()
         added = self._counts.pop("added", 0)
         counts = "".join(f", {count:,} {what}" for what, count in self._counts.items() if count)
-        remarks = [Remark(f"sql: {added:,} row{'s' * (added != 1)} added to {self._options.table}{counts}")]
+        remarks = [Remark(f"sql: {counted(added, 'row')} added to {self._options.table}{counts}")]
         remarks += [Remark(f"sql: {text}", alarm=True) for text in sorted(self._damage)[:5]]
         if self._table.unplaced:
             remarks.append(Remark(f"sql: no column takes {', '.join(sorted(self._table.unplaced))}"))
@@ -255,30 +252,3 @@ def _batches(records: Iterable[Placed]) -> Iterator[list[Placed]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _serve() -> None:
-    """The other end of writer.Feeder."""
-
-    def answer(remarks: list[Remark]) -> None:
-        pickle.dump(remarks, sys.stdout.buffer)
-        sys.stdout.flush()
-
-    def listen() -> None:
-        while os.read(0, 4096):
-            feed.finish()
-        os._exit(0)  # the coordinator is gone, and its successor will have a feed of its own
-
-    gc.set_threshold(50_000)  # a batch is many small objects and no cycles
-    options, folder = pickle.load(sys.stdin.buffer)
-    try:
-        feed = Feed(options, folder)
-    except JobError as error:
-        return answer([Remark(str(error), alarm=True)])
-    threading.Thread(target=listen, daemon=True).start()
-    answer([])
-    return answer(feed.run())
-
-
-if __name__ == "__main__":
-    _serve()

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote, unquote
 
 from longline.core.contracts import Component, Context, Observer, Remark, Shelf, Writer
-from longline.core.errors import JobError, suggest
+from longline.core.errors import JobError
 from longline.core.lease import Lease
 from longline.core.options import Duration, Secret
 from longline.core.pattern import Pattern
-from longline.writers.columns import OWN, is_known
+from longline.writers.columns import check_columns
 from longline.writers.xml_store import XmlWriter
 
 if TYPE_CHECKING:
@@ -82,9 +82,7 @@ class SqlWriter(Writer):
     def expect(self, fields: list[str]) -> None:
         self.fields = fields
         self.mapping = self.columns if isinstance(self.columns, dict) else {n: n for n in self.columns}
-        for name in self.mapping.values():
-            if fields and not is_known(name, fields):
-                raise JobError(f'write.sql.columns: no field "{name}"; {suggest(name, [*fields, *OWN])}')
+        check_columns(self.name, self.mapping.values(), fields)
 
     def brings(self) -> list[Component]:
         return [XmlWriter(), Feeder(writer=self)]
@@ -105,7 +103,7 @@ class Feeder(Observer):
 
     def open(self, shelf: Shelf) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "longline.writers.sql.feed"],
+            [sys.executable, "-P", "-m", "longline.writers.sql"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # out of reach of Ctrl-C, after which it still has rows to send
