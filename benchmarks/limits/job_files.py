@@ -5,6 +5,7 @@ from pathlib import Path
 from benchmarks.limits.trial import limit
 from longline import JobError
 from longline.core import pattern, text_files
+from longline.engine.cluster import packing
 from longline.jobs import job, seeds, topic, tree, yaml_tree
 from longline.jobs.loading import load
 
@@ -79,6 +80,19 @@ def name(size):
 @limit("Fetch slots", job.MOST_SLOTS, "from 1 to 10,000")
 def slots(size):
     check(f"{SEED}concurrency: {size}")
+
+
+@limit(
+    "Bytes of a file that is sent to a cluster",
+    packing._LARGEST_FILE,
+    "too large to be sent",
+    past=10**8,
+    slow="both",
+)
+def sent_file(size):
+    Path("plug.py").write_text(f"#{'.' * 99}\n" * (size // 101))
+    kit = packing.kit_for(load({"seeds": "a.test", "plugins": "plug.py"}), Path.cwd(), Path("plug.py"))
+    return " ".join(witness.subject for witness in kit.witnesses[1:])
 
 
 @limit("Workers", job.MOST_WORKERS, "from 1 to 256")
