@@ -5,7 +5,6 @@ bit. One logical operation on planes then tests eight places a byte, and the nex
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,7 +70,8 @@ class _Program:
     def __init__(self, planes: Bytes) -> None:
         self.steps: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self._planes = planes
-        self._among, self._plane = cache(self._new_among), cache(self._new_plane)
+        self._known: dict[tuple[frozenset[int], int], Bytes] = {}
+        self._inverted: dict[int, Bytes] = {}
         words = planes.view(np.uint64)
         spare = np.empty(words.shape[1], np.uint64)
         for shift, mask in _SWAPS:
@@ -101,6 +101,11 @@ class _Program:
     def _at(self, offset: int, allowed: frozenset[int]) -> Bytes:
         return self._among(allowed, 0)[REACH + offset :][:_WIDTH]
 
+    def _among(self, allowed: frozenset[int], known: int) -> Bytes:
+        if (allowed, known) not in self._known:
+            self._known[allowed, known] = self._new_among(allowed, known)
+        return self._known[allowed, known]
+
     def _new_among(self, allowed: frozenset[int], known: int) -> Bytes:
         """Where the byte is one of these, leaving aside so many of its bits. It is neither all nor none."""
         bit, full = _BIT_ORDER[known], 128 >> known
@@ -116,9 +121,11 @@ class _Program:
         ]
         return ways[0] if len(ways) == 1 else self._do(np.bitwise_or, *ways)
 
-    def _new_plane(self, bit: int, on: int) -> Bytes:
+    def _plane(self, bit: int, on: int) -> Bytes:
         plane: Bytes = self._planes[bit]
-        return plane if on else self._do(np.invert, plane)
+        if not on and bit not in self._inverted:
+            self._inverted[bit] = self._do(np.invert, plane)
+        return plane if on else self._inverted[bit]
 
     def _do(self, operation: Callable[..., Any], *operands: Any, into: Any = None) -> Bytes:
         result: Bytes = np.empty_like(operands[0]) if into is None else into
