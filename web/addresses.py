@@ -1,8 +1,10 @@
 """Our own addresses, which may lie under a prefix."""
 
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote_to_bytes, urlencode
 
 from fastapi import Request
+
+from longline.core.errors import QueryError
 
 
 def path(request: Request, route: str, /, **query: object) -> str:
@@ -24,5 +26,11 @@ def route_of(request: Request) -> str:
     return whole.removeprefix(prefix) if f"{whole}/".startswith(f"{prefix}/") else whole
 
 
+def require_utf8(request: Request, query: str) -> None:
+    """A form on a GBK page sends GBK, which would silently match nothing."""
+    if "\ufffd" in query and "\ufffd".encode() not in unquote_to_bytes(request.scope["query_string"]):
+        raise QueryError('the query was not sent as UTF-8; the form needs accept-charset="utf-8"')
+
+
 def wants_json(request: Request) -> bool:
-    return route_of(request).startswith(("/api/", "/metrics"))
+    return route_of(request).startswith(("/api/", "/metrics", "/news/feed.atom"))

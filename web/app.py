@@ -10,7 +10,7 @@ from longline.web import guard, news, search
 from longline.web.console import add_console
 from longline.web.desks import Desks
 from longline.web.newsstand import Newsstand
-from longline.web.problems import Problem, answer_problems
+from longline.web.problems import DESCRIBED, answer_problems
 from longline.web.safety import MOST_BODY_BYTES, Safety
 from longline.web.settings import Settings
 
@@ -26,7 +26,7 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         max_body_size=MOST_BODY_BYTES,
-        responses={"4XX": {"model": Problem}},
+        responses=DESCRIBED,
     )
     app.state.settings = settings
     app.state.desks = desks

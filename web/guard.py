@@ -50,6 +50,12 @@ def has_session(request: Request) -> bool:
     return _same(request.cookies.get(_cookie_name(request), ""), request.app.state.settings.session)
 
 
+@router.get("/sign-in")
+async def try_again(request: Request) -> Response:
+    """A wrong token leaves this address in the browser's bar."""
+    return RedirectResponse(path(request, CONSOLE), 303)
+
+
 @router.post("/sign-in")
 async def sign_in(request: Request, settings: Served, token: Annotated[str, Form()] = "") -> Response:
     _check(token.strip(), settings.token)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from longline.analysis.atom import atom_feed
 from longline.core.errors import QueryError
 from longline.scanner.desk import Busy
-from longline.web.addresses import path
+from longline.web.addresses import path, require_utf8
 from longline.web.desks import while_connected
 from longline.web.newsstand import Article, Articles, Newsstand
 from longline.web.pages import render
@@ -111,14 +111,14 @@ async def news_page(request: Request, stand: Stand, asked: Annotated[PageQuery, 
     )
 
 
-@router.get("/news/{job}/{number:int}", include_in_schema=False)
+@router.get("/news/{job}/{number}", include_in_schema=False)
 def article_page(request: Request, stand: Stand, job: str, number: int) -> Response:
     return render(
         request, "news/article.html", article=stand.article(job, number), story=stand.timeline(job, number)
     )
 
 
-@router.get("/news/{job}/{number:int}/story", include_in_schema=False)
+@router.get("/news/{job}/{number}/story", include_in_schema=False)
 def story_page(
     request: Request, stand: Stand, job: str, number: int, page: Annotated[int, Query(ge=1)] = 1
 ) -> Response:
@@ -131,5 +131,6 @@ def story_page(
 
 
 async def _select(request: Request, stand: Newsstand, asked: Selection, limit: int, offset: int) -> Articles:
+    require_utf8(request, asked.q)
     work = stand.latest(asked.q, asked.category, by_story=asked.stories, limit=limit, offset=offset)
     return await while_connected(request, work)

@@ -1,6 +1,5 @@
 """Rendering templates."""
 
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -47,7 +46,7 @@ templates = jinja2.Environment(
 )
 templates.globals["languages"] = list(LANGUAGES.values())
 templates.filters |= {
-    "local": datetime.astimezone,
+    "local": showing.local,
     "kind": showing.kind,
     "pieces": showing.pieces,
     "readable": showing.readable,

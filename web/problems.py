@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from longline.core.errors import FolderError, LonglineError, QueryError
@@ -22,6 +24,13 @@ log = logging.getLogger("longline.web")
 @dataclass(frozen=True, slots=True)
 class Problem:
     error: str
+
+
+DESCRIBED: dict[int | str, dict[str, Any]] = {
+    codes: {"content": {"application/json": {"schema": TypeAdapter(Problem).json_schema()}}}
+    for codes in ("4XX", "5XX")
+}
+"""For OpenAPI. An error is JSON even where the answer would have been a feed."""
 
 
 def answer_problems(app: FastAPI) -> None:
@@ -53,6 +62,8 @@ def _explain(request: Request, error: Exception) -> tuple[int, str, Mapping[str,
     match error:
         case HTTPException():
             return error.status_code, error.detail, error.headers or {}
+        case RequestValidationError() if not wants_json(request):
+            return 400, "Part of the address is missing or mistyped.", {}
         case RequestValidationError():
             return 400, "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors()[:5]), {}
         case Busy():

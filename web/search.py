@@ -11,6 +11,7 @@ from longline.core.errors import QueryError
 from longline.core.record import Record
 from longline.scanner import request as scanner
 from longline.scanner.desk import MOST_DEPTH, MOST_HITS, Busy
+from longline.web.addresses import require_utf8
 from longline.web.desks import Desks, OpenDesks, while_connected
 from longline.web.pages import render
 from longline.web.paging import Paging
@@ -97,7 +98,7 @@ class Which:
 async def search(request: Request, desks: OpenDesks, asked: Annotated[ApiQuery, Query()]) -> Results:
     """Ranked results. A malformed query gets 400, and one that would wait too long 429 with Retry-After."""
     question = scanner.Request(asked.q, asked.limit, asked.offset, facets=asked.facets, **asked.chosen())
-    return Results.model_validate(await while_connected(request, desks.ask(question)))
+    return Results.model_validate(await _ask(request, desks, question))
 
 
 @router.get("/api/stored")
@@ -114,7 +115,7 @@ async def search_page(request: Request, desks: OpenDesks, asked: Annotated[PageQ
     paging = Paging(asked.page, HITS_A_PAGE)
     try:
         question = scanner.Request(asked.q, paging.size, paging.offset, facets=True, **asked.chosen())
-        results = await while_connected(request, desks.ask(question))
+        results = await _ask(request, desks, question)
     except (QueryError, Busy) as error:
         return problem_page(request, error, "search/refused.html", **form)
     today = datetime.now(UTC).date()
@@ -140,6 +141,11 @@ async def stored_page(
     paging = Paging(page, STORED_CHARS_A_PAGE).among(len(record.text))
     text = record.text[paging.offset : paging.offset + paging.size]
     return render(request, "search/stored.html", record=record, text=text, paging=paging, q=q)
+
+
+async def _ask(request: Request, desks: Desks, question: scanner.Request) -> scanner.Results:
+    require_utf8(request, question.query)
+    return await while_connected(request, desks.ask(question))
 
 
 async def _record(request: Request, desks: Desks, which: Which) -> Record:

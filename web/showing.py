@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from urllib.parse import unquote
 
 from longline.core.terminal import printable
@@ -27,6 +28,14 @@ def readable(url: str) -> str:
     except UnicodeDecodeError:
         return printable(url)
     return shown if shown.isprintable() else printable(url)
+
+
+def local(moment: datetime) -> datetime:
+    """In the server's zone, unless it lies at an end of the calendar, as some programs' "no date" does."""
+    try:
+        return moment.astimezone()
+    except (OverflowError, ValueError):
+        return moment
 
 
 def kind(content_type: str) -> str:

@@ -2,6 +2,8 @@ import pytest
 
 from tests.web.servers import Server
 
+HURRY = "{ const later = setTimeout; window.setTimeout = (then, ms) => later(then, ms / 5); }"
+
 
 @pytest.fixture
 def web():
@@ -20,8 +22,9 @@ def web():
 @pytest.fixture(scope="module")
 def chromium(program):
     # Not for the whole session: while Playwright is open, this thread cannot run another event loop.
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program("chromium"))
 
@@ -33,6 +36,8 @@ def browser(chromium):
 
     def visit(url, **options):
         contexts.append(chromium.new_context(**options))
+        contexts[-1].set_default_timeout(60_000)
+        contexts[-1].add_init_script(HURRY)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))

@@ -3,10 +3,13 @@
 import os
 import subprocess
 import tempfile
+from pathlib import Path
 
 import httpx
 
 from tests.crawls import COMMAND
+
+MANUAL = Path(__file__).parents[2] / "docs" / "web.md"
 
 
 class Server:

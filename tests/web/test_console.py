@@ -60,6 +60,7 @@ def still(tmp_path_factory):
         with JobFolder(home / name).claim():
             pass
     server = Server(*(home / name for name in ("done", ODD_NAME, "imported", "fresh", "deleted")))
+    wait_until(lambda: server.operator.get("/api/jobs/done/report").json()["read"] == 1)
     yield SimpleNamespace(home=home, site=site, server=server, api=server.operator)
     server.stop()
     site.stop()
@@ -217,8 +218,9 @@ def test_metrics_cover_crawls_and_searches_whatever_the_labels_hold(still):
 
     for query in ("招生", "食堂", "(", "x" * 5000):
         still.server.visitor.get("/api/search", params={"q": query})
-    wait_until(lambda: ("crawl_harvest_ratio", "done") in scrape())
+    wait_until(lambda: scrape()["searches_total", "bad_query"] == 2)  # counted after it is answered
     found = scrape()
+    assert ("crawl_harvest_ratio", "done") in found
     assert (found["crawl_pages_total", "done"], found["crawl_failed_pages_total", "done"]) == (4, 1)
     assert (found["crawl_state", ODD_NAME, "limited"], found["crawl_hosts", ODD_NAME, "next_run"]) == (1, 1)
     assert found["crawl_field_fill_ratio", "done", "price", ODD_RULE] == 0.5
@@ -263,7 +265,6 @@ def test_a_running_crawl_explains_with_its_plugins_which_the_server_never_loads(
 
 
 def test_a_live_crawl_is_paused_and_resumed_in_a_browser(live, browser, serve):
-    expect.set_options(timeout=60_000)
     tab = browser(live.server.console_url)
     tab.get_by_role("link", name="live").click()
     watching = tab.context.new_page()  # never reloaded, so it must be patched into what the server would draw

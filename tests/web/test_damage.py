@@ -8,6 +8,15 @@ from tests.analysis.news_logs import enter, filing
 from tests.crawls import wait_until
 from tests.search.stores import page, write_store
 
+DAMAGED_RECORD = b"<page><url>\xff</url><text>apple</page>\n"
+ROUTES = [
+    "/?q=apple",
+    "/api/search?q=apple",
+    "/stored?id=00",
+    "/news?q=apple",
+    "/api/news",
+    "/news/feed.atom",
+]
 SPOILERS = {
     "deleted": shutil.rmtree,
     "no store": lambda folder: shutil.rmtree(folder / "xml"),
@@ -22,12 +31,12 @@ SPOILERS = {
 def home(tmp_path):
     home = tmp_path / "served"
     for name in ("sound", *SPOILERS):
-        write_store(home / name, [page(f"https://example.com/{name}", f"apple {name}")])
+        write_store(home / name, [page(f"https://example.com/{name}", f"apple {name}"), DAMAGED_RECORD])
         enter(home / name, filing(name, f"apple {name}", name))
     return home
 
 
-def test_a_spoilt_folder_is_left_out_with_a_warning_until_it_is_mended(web, home, tmp_path):
+def test_a_spoilt_folder_is_left_out_until_it_is_mended_and_no_visitor_is_told_its_path(web, home, tmp_path):
     def found(route):
         return server.visitor.get(route).raise_for_status().json()
 
@@ -50,3 +59,11 @@ def test_a_spoilt_folder_is_left_out_with_a_warning_until_it_is_mended(web, home
     (home / "ranks/news.sqlite").write_bytes(b"not a database" * 100)
     assert found("/api/news")["total"] == found("/api/news/categories")["news"] == len(SPOILERS)
     assert server.visitor.get("/api/news/ranks/1").status_code == 503
+
+    answers = [server.visitor.get(route) for route in ROUTES]
+    for manifest in home.glob("*/manifest.json"):
+        manifest.write_text("{")
+    refusals = [server.visitor.get(route) for route in ROUTES]
+    assert {refusal.status_code for refusal in refusals} == {503}
+    assert not [answer.url for answer in answers + refusals if str(home) in answer.text]
+    assert str(home) in server.errors

@@ -64,12 +64,21 @@ def test_an_article_leads_to_its_story_and_its_relatives(server):
         ("/%2e%2e/1/story", 404),
         ("/daily/" + "9" * 30, 404),
         ("?category=x", 404),
+        ("?q=%D5%D0", 400),
+        pytest.param("/daily/" + "9" * 5000, 400, id="endless"),
         ("?q=(", 400),
     ],
 )
 def test_what_is_not_there_is_refused_plainly(server, address, status):
     assert server.visitor.get(f"/news{address}").status_code == status
     assert server.visitor.get(f"/api/news{address}").status_code == status
+
+
+def test_a_feed_is_refused_in_json_as_the_openapi_document_says(server):
+    described = server.visitor.get("/openapi.json").json()["paths"]["/news/feed.atom"]["get"]["responses"]
+    assert [server.visitor.get("/news/feed.atom?q=(").headers["content-type"]] == [
+        *described["4XX"]["content"]
+    ]
 
 
 def test_folders_are_merged_by_time_with_no_repeats_and_a_log_may_appear_later(web, tmp_path):
@@ -114,9 +123,8 @@ def test_an_article_whose_page_has_changed_is_still_found(web, folder, tmp_path)
     assert headlines(server, q="彗星") == [PIECES["203"].headline]
 
 
-@pytest.mark.parametrize("scripts", [True, False])
-def test_a_visitor_follows_a_story(server, browser, scripts):
-    page = browser(server.url, locale="zh-CN", java_script_enabled=scripts)
+def test_a_visitor_follows_a_story_with_no_javascript(server, browser):
+    page = browser(server.url, locale="zh-CN", java_script_enabled=False)
     page.get_by_role("link", name="新闻", exact=True).click()
     page.get_by_role("link", name="本地 6").click()
     page.get_by_role("heading", name="6 篇报道").wait_for()

@@ -7,7 +7,6 @@ from xml.etree import ElementTree
 import httpx
 import pytest
 
-from tests.analysis.news_logs import enter, filing
 from tests.jobs import newsroom
 from tests.search.stores import page, write_store
 from tests.server import Reply
@@ -28,7 +27,7 @@ def server(tmp_path_factory):
 
 
 def session_of(server):
-    return {"cookie": httpx.get(server.console_url).headers["set-cookie"].partition(";")[0]}
+    return {"cookie": httpx.get(server.console_url, verify=False).headers["set-cookie"].partition(";")[0]}
 
 
 @pytest.mark.parametrize("route", ["/", "/api/search?q=library", "/static/site.css", "/console"])
@@ -58,6 +57,7 @@ def test_every_route_but_search_and_news_needs_the_token(server):
         ):
             assert server.visitor.request(method, path, headers=headers).status_code == 401, path
     assert server.visitor.get("/console?token=错").status_code == 401
+    assert 'name="token"' in server.visitor.get("/sign-in", follow_redirects=True).text
 
 
 def test_the_token_in_an_address_is_exchanged_for_a_cookie_that_does_not_hold_it(server):
@@ -128,29 +128,6 @@ def test_every_answer_has_the_content_policy(server, route):
     assert "create_app" not in response.text
 
 
-def test_a_visitor_is_never_told_the_servers_paths(web, tmp_path):
-    folder = write_store(
-        tmp_path / "hidden-name/job", [page("a", "apple"), b"<page><url>\xff</url><text>apple</page>\n"]
-    )
-    enter(folder, filing("a", "apple", "apple"))
-    server = web(folder)
-    routes = [
-        "/?q=apple",
-        "/api/search?q=apple",
-        "/stored?id=00",
-        "/news?q=apple",
-        "/api/news",
-        "/news/feed.atom",
-    ]
-    answers = [server.visitor.get(route) for route in routes]
-    (folder / "news.sqlite").write_bytes(b"not a database" * 100)
-    (folder / "manifest.json").write_text("{")
-    broken = [server.visitor.get(route) for route in routes]
-    assert {answer.status_code for answer in broken} == {503}
-    assert not [answer.url for answer in answers + broken if "hidden-name" in answer.text]
-    assert "hidden-name" in server.errors
-
-
 def test_pages_crawled_with_credentials_are_shown_only_if_the_operator_says_so(web, serve, crawl):
     """The private site has the first report of the typhoon. A reprint and a follow-up are public."""
     pages = {newsroom.path(key): newsroom.article(key) for key in newsroom.PIECES}
@@ -170,6 +147,8 @@ def test_pages_crawled_with_credentials_are_shown_only_if_the_operator_says_so(w
     shown = "".join(server.visitor.get(route).text for route in routes)
     assert not [secret for secret in secrets if secret in shown]
     assert server.visitor.get("/api/search?q=彗星").json()["total"] == 0
+    assert "--show-private" in server.visitor.get("/?q=彗星", headers=session_of(server)).text
+    assert "--show-private" not in server.visitor.get("/?q=彗星").text
     assert server.visitor.get("/api/news/categories").json() == {"本地": 3}
     typhoon = server.visitor.get("/api/news?q=台风").json()["articles"]
     assert {each["headline"] for each in typhoon} == {newsroom.PIECES[key].headline for key in ("105", "104")}

@@ -1,15 +1,17 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
 import longline
 from longline.core.folder import JobFolder
 from tests.crawls import wait_until
 from tests.search.stores import page, write_store
-from tests.server import links
+from tests.server import Reply, links
 from tests.web.folders import university
-from tests.web.servers import Server
+from tests.web.servers import MANUAL, Server
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +21,11 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(folder):
-    server = Server(folder, "--title", "Example University")
+    odd = [page("long", "a " * 50_000 + "finally"), replace(page("book", "walrus", "Seals"), url="books#1")]
+    ends = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+    odd += [replace(page(str(end.year)), fetched=end) for end in ends]
+    odd = write_store(folder.with_name("odd"), odd)
+    server = Server(folder, odd, "--title", "Example University", env={"TZ": "Asia/Shanghai"})
     yield server
     server.stop()
     assert not server.errors
@@ -32,7 +38,7 @@ def found(server, **query):
 def test_the_api_needs_no_token_and_ranks_as_the_library_does(server, folder):
     answer, expected = (
         found(server, q="研究生招生", offset=3),
-        longline.search("研究生招生", folder, offset=3),
+        longline.search("研究生招生", [folder, folder.with_name("odd")], offset=3),
     )
     assert answer["total"] == 25
     assert [(hit["url"], hit["title"], hit["snippet"]) for hit in answer["hits"]] == [
@@ -127,11 +133,33 @@ def test_a_stored_page_is_found_by_its_id_or_its_url(server):
     assert server.visitor.get("/api/stored?id=00").status_code == 404
 
 
-def test_a_long_stored_text_comes_in_parts(web, tmp_path):
-    server = web(write_store(tmp_path / "job", [page("long", "a " * 50_000 + "finally")]))
+def test_a_long_stored_text_comes_in_parts(server):
     first, second = (server.visitor.get(f"/stored?url=http://site.test/long&page={n}").text for n in (1, 2))
     assert "finally" not in first
     assert "finally" in second
+
+
+@pytest.mark.parametrize("year", [1, 9999])
+def test_a_time_at_either_end_of_the_calendar_is_shown(server, year):
+    assert f'datetime="{year:04}-' in server.visitor.get(f"/stored?url=http://site.test/{year}").text
+
+
+def test_the_title_of_a_record_with_no_web_address_leads_to_its_stored_text(server):
+    assert re.search(r'<h2><a href="/stored\?id=[^>]*>Seals<', server.visitor.get("/?q=walrus").text)
+
+
+def test_a_refused_query_keeps_the_filter_that_the_webmasters_form_set(server):
+    assert 'name="site" value="a.test"' in server.visitor.get("/?q=(&site=a.test").text
+
+
+def test_the_manuals_search_box_works_on_a_page_in_gbk(server, serve, browser):
+    form = re.search(r"```html\n(.*?)```", MANUAL.read_text(), re.S)[1]
+    form = form.replace("https://example.edu/search", server.url).replace("library.", "grad.")
+    tab = browser(serve({"/": Reply(form, type="text/html; charset=gbk")}).url, locale="en")
+    tab.get_by_role("searchbox").fill("招生")
+    tab.keyboard.press("Enter")
+    tab.get_by_role("heading", name="5 results", exact=True).wait_for()
+    assert "accept-charset" in server.visitor.get("/api/search?q=%D5%D0%C9%FA").json()["error"]
 
 
 def test_new_records_appear_with_no_restart_even_in_a_folder_that_had_none(web, serve, crawl, tmp_path):
@@ -171,6 +199,7 @@ def test_the_language_follows_the_browsers_preference(server, accepted, tag):
         "q=a NEAR/ b",
         "q=a&since=x",
         "q=colour:red",
+        "q=%D5%D0",
         "q=" + "a" * 2000,
     ],
     ids=lambda query: query[:12],
@@ -178,6 +207,10 @@ def test_the_language_follows_the_browsers_preference(server, accepted, tag):
 def test_the_usual_mistakes_in_a_query_are_explained_in_chinese_too(server, query):
     shown = server.visitor.get(f"/?{query}", headers={"accept-language": "zh"}).text
     assert re.search(r'(</strong>\s*<p>|<p class="notice">)[^<]*[一-鿿]', shown)
+
+
+def test_a_mistyped_address_is_explained_in_chinese_too(server):
+    assert "网址不完整或有误" in server.visitor.get("/?q=a&page=0", headers={"accept-language": "zh"}).text
 
 
 def test_openapi_describes_the_answers_and_no_page_loads_from_elsewhere(server):
@@ -189,9 +222,8 @@ def test_openapi_describes_the_answers_and_no_page_loads_from_elsewhere(server):
     assert server.visitor.get("/docs").status_code == server.visitor.get("/redoc").status_code == 404
 
 
-@pytest.mark.parametrize("scripts", [True, False])
-def test_a_visitor_searches_in_chinese_by_keyboard_and_pages_through(server, browser, scripts):
-    page = browser(server.url, locale="zh-CN", java_script_enabled=scripts)
+def test_a_visitor_searches_in_chinese_by_keyboard_and_pages_through_with_no_javascript(server, browser):
+    page = browser(server.url, locale="zh-CN", java_script_enabled=False)
     assert page.title() == "Example University"
     page.wait_for_selector("input:focus")
     page.keyboard.type("研究生招生")

@@ -8,7 +8,6 @@ import socket
 import ssl
 import subprocess
 from contextlib import ExitStack
-from pathlib import Path
 
 import httpx
 import pytest
@@ -16,8 +15,7 @@ import trustme
 
 from tests.crawls import command, wait_until
 from tests.web.folders import university
-
-MANUAL = Path(__file__).parents[2] / "docs" / "web.md"
+from tests.web.servers import MANUAL
 
 
 @pytest.fixture
