@@ -19,7 +19,7 @@ from longline.engine.trial import Trial, in_trial
 from longline.jobs.job import Job
 
 _EVENTS = 50
-_LINK_SECONDS = 0.5  # for which the link files are searched when the folder alone is asked
+_LINK_SECONDS = 0.5  # of CPU time, for searching the link files when the folder alone is asked
 _AFTER_THE_URL = r" (?=\S+ \S+ \S+ #\d)"  # as against the referrer or the seed, which are on many more lines
 
 
@@ -46,7 +46,7 @@ def explain_in_folder(folder: JobFolder, url: str) -> Explanation:
     known = treatment.place.url if treatment and treatment.place else url
     found = _with_history(Explanation(url, treatment, [], []), folder, known, _AFTER_THE_URL, known.__eq__)
     if not (treatment or found.logged or found.rejected):
-        fetched_as, via = _in_link_files(folder, fingerprint(url), time.monotonic() + _LINK_SECONDS)
+        fetched_as, via = _in_link_files(folder, fingerprint(url), time.thread_time() + _LINK_SECONDS)
         if fetched_as:
             return _with_history(found, folder, fetched_as, _AFTER_THE_URL, fetched_as.__eq__)
         found.linked_from = via
@@ -101,7 +101,7 @@ def _in_link_files(folder: JobFolder, key: bytes, deadline: float = math.inf) ->
     for edges in all_edges(folder):
         if edges.key == key:
             return edges.url, ""
-        if time.monotonic() > deadline:
+        if time.thread_time() > deadline:
             return "", ""
         if not via and (key in edges.deeper or key in edges.level) and key in edges.target_keys():
             via = edges.url

@@ -43,3 +43,4 @@ class Server:
         self.operator.close()
         self.process.terminate()
         self.process.communicate(timeout=60)
+        assert self.process.returncode == 0, self.errors

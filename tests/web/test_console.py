@@ -248,6 +248,7 @@ def test_a_running_crawl_explains_with_its_plugins_which_the_server_never_loads(
     def explain(path):
         return live.api.get("/api/jobs/live/explain", params={"url": live.site.url + path}).json()
 
+    wait_until(lambda: explain("/last")["treatment"])  # a crawl that is busy starting may not answer in time
     assert explain("/upsetting")["treatment"] is None
     assert explain("/unwanted")["treatment"]["rejected_by"] == "picky"
     assert explain("/no")["treatment"]["robots"] == "disallowed"

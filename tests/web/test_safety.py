@@ -16,6 +16,12 @@ from tests.web.servers import Server
 MARKUP = (
     """<script>alert(1)</script><img src=x onerror=alert(2)>"'><a href="javascript:alert(3)">]]>{{7*7}}"""
 )
+SHOWN = """[
+    document.querySelector("main").innerText,
+    document.querySelector("[type=search]")?.value,
+    document.querySelectorAll("script, img, b, [onerror]").length,
+    [...document.links].map(link => link.protocol),
+]"""
 
 
 @pytest.fixture(scope="module")
@@ -187,9 +193,9 @@ def test_a_crawled_page_full_of_markup_is_plain_text_everywhere(web, serve, craw
     routes += [f"/?{httpx.QueryParams(q='walrus', category=MARKUP)}", f"/?{httpx.QueryParams(q=MARKUP)}"]
     for route in routes:
         tab.goto(server.url + route)
-        assert MARKUP in tab.inner_text("main") or tab.input_value("[type=search]") == MARKUP, route
-        assert not tab.locator("script, img, b, [onerror]").count(), route
-        assert set(tab.evaluate("[...document.links].map(link => link.protocol)")) == {"http:"}, route
+        text, typed, elements, protocols = tab.evaluate(SHOWN)
+        assert MARKUP in text or typed == MARKUP, route
+        assert (elements, set(protocols)) == (0, {"http:"}), route
 
     atom = ElementTree.fromstring(server.visitor.get("/news/feed.atom", params={"category": MARKUP}).content)
     for name in ("title", "summary", "content"):

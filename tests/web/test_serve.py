@@ -23,12 +23,11 @@ def folder(tmp_path):
     return university(tmp_path / "job")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_it_listens_on_loopback_and_stops_cleanly(web, folder, number):
+def test_it_listens_on_loopback_and_stops_cleanly_at_ctrl_c(web, folder):
     server = web(folder)
     assert server.url.startswith("http://127.0.0.1:")
     assert server.visitor.get("/api/search?q=library").json()["total"] == 1
-    os.killpg(server.process.pid, number)
+    os.killpg(server.process.pid, signal.SIGINT)
     assert (server.process.wait(60), server.errors) == (0, "")
 
 
