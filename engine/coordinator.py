@@ -82,7 +82,9 @@ class Coordinator:
         self._settlement = Settlement(
             table, self._dispatcher, self._ledger, self._seeding, self._tally, job.observers, self._revisits
         )
-        self._gauge = Gauge(job.name, self._folder, self._tally, table.counts, self._dispatcher, job.observers)
+        self._gauge = Gauge(
+            job.name, self._folder, self._tally, table.counts, self._dispatcher, job.observers
+        )
         self._counted_to = self._clock()
         self._hire()
         self._ledger.recover()
