@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from itertools import chain
@@ -34,6 +35,7 @@ Outcome = Results | QueryError | Plan | None
 
 SHARE_BYTES = 32 << 20
 _HITS_A_TASK = 25
+_REFERRING = re.compile(r"(?i)(via|marks|duplicate_of)(\.|$)")  # may give away a private page's address
 _FEW_HITS = 1_000_000  # in all, which no pass minds
 
 
@@ -59,7 +61,10 @@ class Searcher:
 
     def plan(self, request: Request) -> Plan:
         """Raises QueryError for a malformed query, before it can spoil a pass that others share."""
-        return Plan(request, self._splitter)
+        plan = Plan(request, self._splitter)
+        if self._view.public and (named := [name for name in fields_of(plan.tree) if _REFERRING.match(name)]):
+            raise QueryError(f'"{min(named)}" cannot be searched here')
+        return plan
 
     def run(self, plans: Sequence[Plan]) -> list[Results | QueryError]:
         """Each plan's results, or the error if it sorts or groups by a field that no record has."""
