@@ -112,7 +112,7 @@ def check(parts, patterns, fixed, how):
         lines, count = [], 0
         for record in longline.read(folder):
             every = [
-                line
+                line.removesuffix("\r")
                 for value in values(record, how["field"])
                 if value
                 for line in value.removesuffix("\n").split("\n")
