@@ -71,4 +71,5 @@ def main():
     return sys.exit(f"{failures} did not do their work" if failures else 0)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,4 @@
-"""A seeded news site on disk: a front page, lists of twenty articles, and the articles with their menus."""
+"""A seeded news site on disk: a front page, lists of twenty articles, the articles, and a menu's pages."""
 
 import functools
 import html
@@ -14,6 +14,7 @@ from lxml import html as markup
 
 HANDBOOK = Path("/usr/share/doc/debian-handbook/html")
 PER_LIST = 20
+IN_MENU = 20  # whatever the site's size, so that each page is the same work
 
 _SUBJECT = 120  # neighbouring sentences of the book that one article draws on
 _PAGE = """<!doctype html><html><head><meta charset="utf-8"><title>{title} - 自由软件报</title>
@@ -33,7 +34,7 @@ def lists_of(articles):
 
 
 def pages_of(articles):
-    return 1 + lists_of(articles) + articles
+    return 1 + IN_MENU + lists_of(articles) + articles
 
 
 def write_site(folder, articles, seed):
@@ -48,13 +49,19 @@ def write_site(folder, articles, seed):
 
     def write(name, title, main):
         root = "../" * name.count("/")
-        menu = "".join(f'<li><a href="{root}list/{each}.html">栏目 {each}</a></li>' for each in lists[:25])
+        menu = "".join(
+            f'<li><a href="{root}about/{each}.html">服务 {each}</a></li>' for each in range(IN_MENU)
+        )
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(_PAGE.format(title=title, root=root, menu=menu, main=main), "utf-8")
 
     write(
         "index.html", "首页", "".join(f'<p><a href="list/{each}.html">Section {each}</a>' for each in lists)
     )
+    for each in range(IN_MENU):
+        write(
+            f"about/{each}.html", f"服务 {each}", f"<h1>服务 {each}</h1>{_paragraph(chance, subjects[each])}"
+        )
     for each in lists:
         entries = "".join(map(entry, range(articles)[each * PER_LIST :][:PER_LIST]))
         write(f"list/{each}.html", f"栏目 {each}", f'<ul class="entries">{entries}</ul>')
