@@ -95,7 +95,7 @@ class Remote(Process):
             except Exception as error:
                 raise UnfitError(f"cannot run Longline: {error}") from None
 
-        advice = f"run `pip install 'longline[cluster]=={_our_version()}'` where its Dask worker is installed"
+        advice = f"install Longline {_our_version()} with the extra `cluster` where its Dask worker is"
         if (version := (await call(metadata.version, "longline")).get("result")) != _our_version():
             raise UnfitError(f"has Longline {version}; {advice}" if version else f"has no Longline; {advice}")
         await call(relay.install)

@@ -30,8 +30,8 @@ def test_machines_without_our_longline_are_named_and_left_out(new_cluster, serve
     cluster.add()
     assert crawl(site, cluster=cluster.address, workers=3).paths == ["/"]
     for said in (str(refusal.value), caplog.text):
-        assert "has Longline 0.0.9; run `pip install 'longline[cluster]==" in said
-        assert "has no Longline; run" in said
+        assert "has Longline 0.0.9; install Longline 0." in said
+        assert "has no Longline; install" in said
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [(60, "behind"), (-60, "ahead of")])
