@@ -1,7 +1,9 @@
 """Regular expressions written by users, which must not be able to hang a crawl."""
 
 import re
-from typing import TYPE_CHECKING, Annotated
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 if TYPE_CHECKING:
     import regex
@@ -10,6 +12,8 @@ _SECONDS_PER_CHARACTER = 1e-6
 _LEAST_SECONDS = 0.02
 MOST_UNROLLED = 1_000_000
 _PIECE = re.compile(r"(?s)\\.|\[\^?]?(?:\\.|[^]\\[])*+]|\{ *+0*+(?P<least>\d++)[\d, ]*+}|.")
+
+_Found = TypeVar("_Found")
 
 
 class UserPattern:
@@ -31,17 +35,29 @@ class UserPattern:
         try:
             return self._compiled.search(text, timeout=_LEAST_SECONDS + len(text) * _SECONDS_PER_CHARACTER)
         except TimeoutError:
-            return None
+            return _again(lambda timeout: self._compiled.search(text, timeout=timeout), text)
 
     def find_all(self, text: str) -> "list[regex.Match[str]]":
         try:
             timeout = _LEAST_SECONDS + len(text) * _SECONDS_PER_CHARACTER
             return list(self._compiled.finditer(text, timeout=timeout))
         except TimeoutError:
-            return []
+            return _again(lambda timeout: list(self._compiled.finditer(text, timeout=timeout)), text) or []
 
     def __repr__(self) -> str:
         return repr(self.source)
+
+
+def _again(attempt: Callable[[float], _Found], text: str) -> _Found | None:
+    """The library's clock counts the time of every thread, so one that syncs a disk can run it out."""
+    allowed = timeout = _LEAST_SECONDS + len(text) * _SECONDS_PER_CHARACTER
+    began = time.thread_time()
+    while time.thread_time() - began < allowed / 2:
+        try:
+            return attempt(timeout)
+        except TimeoutError:
+            timeout *= 2
+    return None
 
 
 def unrolled_size(source: str) -> int:
