@@ -42,7 +42,9 @@ class Duplicates(Processor):
             if page.lease.stored and page.status in MOVED + GONE:
                 await self._ask(Originals.name, [page.link.key])
             return
-        parts = [part for each in page.records for part in (each.text, *map(str, each.fields.values()))]
+        # The text of a file that could not be read is only its name, which many files share.
+        read = [record for record in page.records if "no_text" not in record.marks]
+        parts = [part for each in read for part in (each.text, *map(str, each.fields.values()))]
         content = " ".join(" ".join(parts).split()).encode("utf-8", "replace")
         titles = ascii([record.title for record in page.records])
         # With no content to go by, as in a scan or a page of pictures, only the same bytes are the same.

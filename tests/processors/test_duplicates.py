@@ -42,6 +42,15 @@ def test_of_copies_in_flight_together_on_two_workers_one_is_kept(serve, crawl):
     assert len(crawl(site, processors=[{"duplicates": "exact"}], workers=2).records) == 2
 
 
+def test_files_that_cannot_be_read_are_copies_only_if_their_bytes_are(serve, crawl):
+    scans = {"/a.pdf": b"%PDF-1.4 one", "/b.pdf": b"%PDF-1.4 two", "/copy.pdf": b"%PDF-1.4 two"}
+    pages = {path: Reply(scan, type="application/pdf") for path, scan in scans.items()}
+    site = serve({"/": links(*scans), **pages})  # each link has the same text, which becomes the file's
+    crawled = crawl(site, processors=[{"duplicates": "near"}])
+    assert crawled["/a.pdf"].marks["no_text"]
+    assert len(crawled.paths) == 3
+
+
 def test_a_copy_takes_the_place_of_an_original_that_has_gone(serve, crawl):
     site = serve({"/": links("/copy", text="x"), "/copy": links("/", text="x")})
     job = {"processors": [{"duplicates": "exact"}], "refresh": True, "concurrency": 1}
