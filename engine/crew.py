@@ -38,7 +38,10 @@ class Member:
 class Lost(NamedTuple):
     hung: bool
     with_machine: bool
-    """Its machine left or was cut off, which says nothing against its URLs."""
+    """Its machine left, was cut off or could not write, which says nothing against its URLs."""
+
+
+Heard = messages.Releases | messages.Questions | messages.Report | messages.Fatal | Lost
 
 
 class Crew:
@@ -51,6 +54,7 @@ class Crew:
         self._pool = pool
         self._slots = slots
         self._watchdog = watchdog
+        self._write_seconds = watchdog
         self._selector = selectors.DefaultSelector()
         self._suspects: deque[Ticket] = deque()
         self._unflushed: set[Member] = set()
@@ -123,9 +127,7 @@ class Crew:
         for member in self.members.values():
             self.send(member, message)
 
-    def listen(
-        self, timeout: float, clock: Callable[[], float]
-    ) -> Iterator[tuple[Member, messages.FromWorker | Lost]]:
+    def listen(self, timeout: float, clock: Callable[[], float]) -> Iterator[tuple[Member, Heard]]:
         self._unflushed = {member for member in self._unflushed if not member.channel.flush()}
         events = self._selector.select(min(timeout, 0.002) if self._unflushed else timeout)
         now = clock()
@@ -136,7 +138,13 @@ class Crew:
             try:
                 for message in member.channel.receive():
                     member.started = True
-                    yield member, message
+                    if not isinstance(message, messages.Stalled):
+                        yield member, message
+                    elif member.process.machine and message.seconds > self._write_seconds:
+                        # Another machine may fare better. If the storage is slow for all, they get ever longer.
+                        self._write_seconds += self._watchdog
+                        yield member, Lost(True, True)
+                        break
             except EOFError:
                 yield member, Lost(False, member.process.machine_failed())
         for member in list(self.members.values()):

@@ -67,6 +67,12 @@ class Report(_Message):
     positions: list[Position]
 
 
+class Stalled(_Message):
+    """Sent with each heartbeat while a report has been waiting long for the disk."""
+
+    seconds: float
+
+
 class Fatal(_Message):
     """Another worker would fare no better, so the run must end."""
 
@@ -74,7 +80,7 @@ class Fatal(_Message):
 
 
 ToWorker = Start | SeedsAdded | Leases | Answers | Stop
-FromWorker = Releases | Questions | Report | Fatal
+FromWorker = Releases | Questions | Report | Stalled | Fatal
 
 _Incoming = TypeVar("_Incoming")
 _encode = msgspec.msgpack.Encoder().encode

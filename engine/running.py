@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from longline.core.contracts import Remark
-from longline.core.errors import CrawlError, FolderError, JobError, LonglineError
+from longline.core.errors import ClusterError, CrawlError, FolderError, JobError, LonglineError
 from longline.core.folder import JobFolder
 from longline.core.mistakes import blaming_plugins
 from longline.core.store import STORE, declare_fields
@@ -44,17 +44,19 @@ def run_job(
     pool: Pool | None = None,
     keep_going: bool = False,
     passed: Callable[[Summary], None] = lambda summary: None,
+    preparing: Callable[[str], None] = lambda words: None,
 ) -> Summary:
     """One pass, or with `keep_going` one whenever pages are due, until it is stopped.
 
     `watch` is told how things stand several times a second, and `passed` of each pass that another may follow.
+    `preparing` is told of long work before the first fetch.
     """
     folder = folder_of(job, directory)
     job.settings_hash = settings_hash(job)
     with blaming_plugins(), folder.claim(), contextlib.ExitStack() as cleanup:
         database = cleanup.enter_context(_frontier_of(folder))
         declare_fields(folder, [name for step in job.steps for name in step.field_names()])
-        run = _Run(folder, database, pool or LocalPool(), watch)
+        run = _Run(folder, database, pool or LocalPool(), watch, preparing)
         if not keep_going:
             return run.one_pass(job, refresh=refresh, retry_failed=retry_failed)
         job.revisit = revisit = job.revisit or Revisit()
@@ -69,6 +71,7 @@ class _Run:
     database: Database
     pool: Pool
     watch: Callable[[Summary], None]
+    preparing: Callable[[str], None]
     latest: Coordinator = field(init=False)
 
     def one_pass(
@@ -81,7 +84,9 @@ class _Run:
             coordinator = Coordinator(job, self.folder, self.database, crew)
             self.latest = coordinator
             try:
-                coordinator.prepare(refresh=refresh, retry_failed=retry_failed, woken=bool(after))
+                coordinator.prepare(
+                    self.preparing, refresh=refresh, retry_failed=retry_failed, woken=bool(after)
+                )
                 if after is Phase.PAUSED:
                     coordinator.phase = after
                 with _stopping_on_signals(coordinator):
@@ -113,7 +118,8 @@ class _Run:
                 break
             try:
                 summary, failed = self.one_pass(pickle.loads(packed_job), after=interlude.phase), False
-            except (JobError, CrawlError) as error:  # the job did work, so a database may only be away
+            except (JobError, CrawlError, ClusterError) as error:
+                # The job did work, so a database or a scheduler may only be away.
                 failed = True
                 summary.phase = Phase.FINISHED
                 summary.remarks = [

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import importlib
 import io
+import math
 import os
 import pickle
 import resource
@@ -76,6 +77,7 @@ class Worker:
         self._deadlines: dict[Page, float] = {}
         self._held = 0
         self._beat = time.monotonic()
+        self._writing_since = math.inf
         self._releases: list[Release] = []
         self._outcomes: list[Outcome] = []
         self._report_due = asyncio.Event()
@@ -163,6 +165,8 @@ class Worker:
         # If we hang and the coordinator is killed too, nobody else would end us.
         signal.alarm(min(int(2 * self._watchdog) + 60, 10**6))
         now = time.monotonic()
+        if now - self._writing_since > self._watchdog:
+            self._channel.send(messages.Stalled(now - self._writing_since))
         # We were suspended, or held up by some other page or by the coordinator.
         away, self._beat = max(now - self._beat, self._asker.longest_wait(now)) > 1, now
         for page, deadline in self._deadlines.items():
@@ -185,7 +189,9 @@ class Worker:
             outcomes, self._outcomes = self._outcomes, []
             batch = self._outputs.batch(last=last)
             if batch.positions or self._writers:
+                self._writing_since = time.monotonic()
                 await self._loop.run_in_executor(None, self._make_durable, batch)
+                self._writing_since = math.inf
             if outcomes or batch.positions:
                 self._channel.send(messages.Report(outcomes, batch.positions))
 

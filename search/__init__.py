@@ -7,7 +7,8 @@ stored bytes, unparsed, and reads only the records that it points at (`stored`).
     search   syntax ─▶ plan ─▶ vocabulary ─▶ spellings ─▶ census ─▶ evaluation ─▶ tally ─▶ merging
 
 A search also uses each block's `catalog` of where its records lie, which `residents`, the long-lived pool, keep
-on a `shelf`. A server asks through the `desk`, which merges queries into passes in two `lanes`.
+on a `shelf`. They obey `orders`, as a cluster's scanners do. A server asks through the `desk`, which merges
+queries into passes in two `lanes`.
 
 Tasks and what they return can be pickled, and no answer depends on how the store was cut.
 """

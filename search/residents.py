@@ -5,7 +5,6 @@ They are started afresh and never forked, so the program may have threads. Each 
 
 import os
 import pickle
-import queue
 import socket
 import subprocess
 import sys
@@ -14,14 +13,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from longline.core.errors import LonglineError
-from longline.scanner.pool import ATTEMPTS, DiedError, cores
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from longline.scanner.orders import Line, Reply, obey
+from longline.scanner.pool import ATTEMPTS, DiedError, Item, Result, cores
 
 _BUFFER_BYTES = 1 << 20
 
@@ -46,28 +42,28 @@ class Residents:
             self._job += 1
             stride = min(self.processes, len(items))
             owed = {turn: deque(range(turn, len(items), stride)) for turn in range(stride)}
-            replies: dict[int, tuple[Any, Exception | None]] = {}
+            replies: dict[int, Reply] = {}
             deaths, pickled = [0] * len(items), pickle.dumps(task)
 
             def assign(turn: int) -> None:
-                self._resident(turn).send((self._job, Path.cwd(), pickled, [items[at] for at in owed[turn]]))
+                self._resident(turn).order(self._job, pickled, ((at, items[at]) for at in owed[turn]))
 
             try:
                 for turn in owed:
                     assign(turn)
                 for index in range(len(items)):
                     while index not in replies:
-                        turns = {self._residents[turn].line: turn for turn in owed if owed[turn]}
+                        turns = {self._residents[turn].connection: turn for turn in owed if owed[turn]}
                         for turn in map(turns.__getitem__, wait(turns)):  # type: ignore[arg-type]
-                            if (message := self._residents[turn].receive()) is None:
+                            if (reply := self._residents[turn].receive()) is None:
                                 self._residents[turn].end()
                                 deaths[owed[turn][0]] += 1
                                 if deaths[owed[turn][0]] == ATTEMPTS:
                                     raise DiedError
                                 assign(turn)
-                            elif message[0] == self._job:
-                                replies[owed[turn].popleft()] = message[1:]
-                    result, error = replies.pop(index)
+                            elif reply.job == self._job:
+                                replies[owed[turn].popleft()] = reply
+                    _, _, result, error = replies.pop(index)
                     if error:
                         raise error
                     yield result
@@ -77,7 +73,7 @@ class Residents:
             finally:
                 for turn in owed.keys() & self._residents.keys():
                     if owed[turn]:
-                        self._residents[turn].send((0, "", b"", []))
+                        self._residents[turn].call_off()
 
     def interrupt(self) -> None:
         """From any thread: end the processes wherever they are. The map that is running raises."""
@@ -108,7 +104,7 @@ class Residents:
                 self._residents.popitem()[1].end()
 
 
-class _Resident:
+class _Resident(Line):
     def __init__(self, arguments: list[str]) -> None:
         ours, theirs = socket.socketpair()
         with ours, theirs:
@@ -123,57 +119,18 @@ class _Resident:
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
                 process_group=0,  # Ctrl-C is for the parent to act on
             )
-            self.line: Connection[Any, Any] = Connection(ours.detach())
+            super().__init__(ours.detach())
         self.send(sys.path)
-
-    def send(self, message: object) -> None:
-        with suppress(OSError):  # its death shows when it is next heard from
-            self.line.send(message)
-
-    def receive(self) -> Any:
-        """None if it has died."""
-        try:
-            return self.line.recv()
-        except (EOFError, OSError):
-            return None
 
     def end(self) -> None:
         self.process.kill()
         self.process.wait()
-        self.line.close()
-
-
-def _serve(line: "Connection[Any, Any]", idle_seconds: float) -> None:
-    """A newer job ends the one before it, at its next item."""
-    jobs: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                jobs.put(line.recv_bytes())
-        finally:
-            os._exit(0)
-
-    sys.path[:] = line.recv()
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        job, directory, pickled, items = pickle.loads(jobs.get(timeout=idle_seconds or None))
-        task = None
-        for item in items:
-            if not jobs.empty():
-                break
-            try:
-                if task is None:
-                    os.chdir(directory)
-                    task = pickle.loads(pickled)
-                reply = pickle.dumps((job, task(item), None), pickle.HIGHEST_PROTOCOL)
-            except Exception as error:
-                reply = pickle.dumps((job, None, error))
-            line.send_bytes(reply)
+        self.connection.close()
 
 
 if __name__ == "__main__":
     os.nice(int(sys.argv[2]))
-    with suppress(queue.Empty, EOFError, OSError):
-        _serve(Connection(int(sys.argv[1])), float(sys.argv[3]))
-    os._exit(0)
+    parent: "Connection[Any, Any]" = Connection(int(sys.argv[1]))
+    with suppress(EOFError, OSError):
+        sys.path[:] = parent.recv()
+        obey(parent, float(sys.argv[3]) or None)

@@ -79,6 +79,17 @@ def signal_machine(machine, number):
             os.kill(pid, number)
 
 
+@contextlib.contextmanager
+def frozen(*machines):
+    for machine in machines:
+        signal_machine(machine, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for machine in machines:
+            signal_machine(machine, signal.SIGCONT)
+
+
 def kill(machine):
     signal_machine(machine, signal.SIGKILL)
     machine.wait()

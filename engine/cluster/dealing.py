@@ -7,47 +7,31 @@ import socket
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any
 
 from longline.engine.cluster.remote import Remote
-from longline.engine.cluster.scanner import Order, Reply
+from longline.scanner.orders import Line, Reply
 from longline.scanner.pool import ATTEMPTS, DiedError
 
 _LATE_SECONDS = 3.0
 _AHEAD = 16  # items a scanner, which bounds the results that wait for a slow reader
 
 
-class Scanner:
+class Scanner(Line):
     def __init__(self, remote: Remote) -> None:
+        super().__init__(os.dup(remote.connection.fileno()))
         self.remote = remote
-        self.line: Connection[Any, Any] = Connection(os.dup(remote.connection.fileno()))
-        self.job = 0
         self.owed: list[int] = []
         self.heard = 0.0
         self.is_late = False
         """Its items were given to others too, and it gets no more until it is heard from."""
-
-    def send(self, order: Order) -> None:
-        with contextlib.suppress(OSError):  # its loss shows when it is next heard from
-            self.line.send(order)
-
-    def receive(self) -> Reply | None:
-        """None if it is lost."""
-        try:
-            reply: Reply = self.line.recv()
-        except (EOFError, OSError):
-            return None
-        self.heard, self.is_late = time.monotonic(), False
-        return reply
 
     def cut_off(self) -> None:
         with contextlib.suppress(OSError):
             self.remote.connection.shutdown(socket.SHUT_RDWR)
 
     def end(self) -> None:
-        self.line.close()
+        self.connection.close()
         self.remote.end()
 
 
@@ -82,12 +66,13 @@ class Deal:
         for place in places:
             hands.setdefault(able[place % len(able)], []).append(place)
         for scanner, hand in hands.items():
-            task = b"" if scanner.job == self.number else self._task
-            scanner.send(Order(self.number, str(Path.cwd()), task, [(at, self._items[at]) for at in hand]))
-            scanner.job, scanner.heard = self.number, scanner.heard if scanner.owed else now
+            scanner.order(self.number, self._task, ((at, self._items[at]) for at in hand))
+            if not scanner.owed:
+                scanner.heard = now
             scanner.owed += hand
 
     def take(self, scanner: Scanner, reply: Reply) -> None:
+        scanner.heard, scanner.is_late = time.monotonic(), False
         if reply.job == self.number:
             scanner.owed.remove(reply.place)
             if self._is_open(reply.place):

@@ -3,7 +3,6 @@
 import asyncio
 import concurrent.futures
 import contextlib
-import pickle
 import threading
 import time
 from collections import deque
@@ -48,7 +47,8 @@ class Machines:
     ) -> None:
         """Returns once some process is ready, or at once if there are no machines. Raises ClusterError."""
         self._dialler = dialler
-        self.repack(kit)
+        self.kit = kit
+        """It may be replaced, for the processes that are started from then on."""
         self._most = most
         self._patience = patience
         self._warn = warn
@@ -76,10 +76,6 @@ class Machines:
             self._next_fill = time.monotonic() + _FILL_SECONDS
             self._loop.call_soon_threadsafe(self._fill)
         return len(self._ready)
-
-    def repack(self, kit: Kit) -> None:
-        """For the processes that are started from now on."""
-        self._kit = pickle.dumps(kit)
 
     def has_usable(self) -> bool:
         return any(not machine.trouble for machine in self._machines.values())
@@ -171,7 +167,7 @@ class Machines:
 
         try:
             async with self._dialler.connection(remote.machine) as comm:
-                await remote.run(comm, self._kit, ready, lambda line: self._warn(f"{remote.machine}: {line}"))
+                await remote.run(comm, self.kit, ready, lambda line: self._warn(f"{remote.machine}: {line}"))
         except UnfitError as error:
             self._note(machine, remote, str(error), _RETRY_UNFIT)
         except OSError:

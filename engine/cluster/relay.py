@@ -1,7 +1,8 @@
 """The part that runs in a Dask worker: it starts a process for each connection, and passes bytes both ways.
 
-It sends `bytes` that the process wrote, empty ones to show that the machine lives, a `str` for each line that
-the process printed, and last an `int`, its exit status. The process lives no longer than the connection.
+It sends `bytes` that the process wrote, a `str` for each line that it printed, and last an `int`, its exit status.
+A `float` is a beat, which shows that the machine lives: the seconds for which its storage has not answered.
+The process lives no longer than the connection.
 """
 
 import asyncio
@@ -12,6 +13,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from typing import Any
 
 OPERATION = "longline"
@@ -22,13 +25,30 @@ _ARRIVAL = "from longline.engine.cluster.arrival import main; main()"
 _LONGEST_LINE = 1 << 16
 
 
+class _Probe(threading.Thread):
+    """Asks the storage for its free space, which a network file system cannot answer from a cache."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(daemon=True)
+        self._folder = folder
+        self.began = time.monotonic()
+        self.start()
+
+    def run(self) -> None:
+        with contextlib.suppress(OSError):  # an error is an answer, which the process will meet too
+            os.statvfs(self._folder)
+
+
+_probes: dict[str, _Probe] = {}  # by folder, so that a mount that hangs holds one thread
+
+
 def install(dask_worker: Any) -> None:
-    async def relay(comm: Any) -> None:
+    async def relay(comm: Any, folders: list[str]) -> None:
         comm.allow_offload = False  # on another thread, messages could overtake one another
         try:
             # Dask clears its own directory, even after it has been killed.
             with tempfile.TemporaryDirectory(dir=dask_worker.local_directory) as scratch:
-                await _host(comm, scratch)
+                await _host(comm, scratch, folders)
         except* OSError:
             pass
         finally:
@@ -37,7 +57,7 @@ def install(dask_worker: Any) -> None:
     dask_worker.handlers[OPERATION] = relay
 
 
-async def _host(comm: Any, scratch: str) -> None:
+async def _host(comm: Any, scratch: str, folders: list[str]) -> None:
     ours, theirs = socket.socketpair()
     with ours, theirs:
         process = subprocess.Popen(
@@ -54,17 +74,21 @@ async def _host(comm: Any, scratch: str) -> None:
         try:
             reader, writer = await asyncio.open_connection(sock=ours, limit=CHUNK)
             with contextlib.closing(writer):
-                await _carry(comm, process, reader, writer)
+                await _carry(comm, process, reader, writer, folders)
         finally:
             _kill(process)
             await asyncio.to_thread(process.wait)
 
 
 async def _carry(
-    comm: Any, process: subprocess.Popen[bytes], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    comm: Any,
+    process: subprocess.Popen[bytes],
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+    folders: list[str],
 ) -> None:
     async with asyncio.TaskGroup() as group:
-        chores = [group.create_task(_pass_down(comm, writer)), group.create_task(_beat(comm))]
+        chores = [group.create_task(_pass_down(comm, writer)), group.create_task(_beat(comm, folders))]
         printing = group.create_task(_pass_printed(comm, process))
         with contextlib.suppress(ConnectionError):
             while data := await reader.read(CHUNK):
@@ -83,10 +107,21 @@ async def _pass_down(comm: Any, writer: asyncio.StreamWriter) -> None:
             writer.write(data)
 
 
-async def _beat(comm: Any) -> None:
+async def _beat(comm: Any, folders: list[str]) -> None:
     while True:
-        await comm.write(b"")
+        await comm.write(max(map(_silence_of, folders), default=0.0))
         await asyncio.sleep(BEAT_SECONDS)
+
+
+def _silence_of(folder: str) -> float:
+    if probe := _probes.get(folder):
+        age = time.monotonic() - probe.began
+        if probe.is_alive():
+            return age
+        if age < BEAT_SECONDS:
+            return 0.0
+    _probes[folder] = _Probe(folder)
+    return 0.0
 
 
 async def _pass_printed(comm: Any, process: subprocess.Popen[bytes]) -> None:

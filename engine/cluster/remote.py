@@ -11,15 +11,17 @@ import socket
 import time
 from collections.abc import Callable
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from longline.engine.cluster import relay
-from longline.engine.cluster.arrival import PYTHON, Verdict
+from longline.engine.cluster.arrival import PYTHON, Kit, Verdict
 from longline.engine.cluster.dialling import ANSWER_SECONDS, request
 from longline.engine.pool import Process
 
 _MOST_SKEW = 5.0
-_SUSPICIOUS_BEATS = 4
+_SUSPICIOUS_SECONDS = 1.0
+_STORAGE_SECONDS = 10.0
 _ARRIVAL_SECONDS = 60.0
 
 _our_version = functools.cache(functools.partial(metadata.version, "longline"))
@@ -39,26 +41,28 @@ class Remote(Process):
         self.is_ready = False
         self._patience = patience
         self._missed = 0  # beats. They are counted, not timed, so that our own stalls are not held against it
+        self._storage_silence = 0.0
         self._lost = False
 
     def end(self) -> None:
         self.connection.close()
 
     def machine_failed(self) -> bool:
-        return self._lost or self._missed >= _SUSPICIOUS_BEATS
+        return (
+            self._lost or max(self._missed * relay.BEAT_SECONDS, self._storage_silence) >= _SUSPICIOUS_SECONDS
+        )
 
     def hang_up(self) -> None:
         self._ours.close()
         if not self.is_ready:
             self.connection.close()
 
-    async def run(
-        self, comm: Any, kit: bytes, ready: Callable[[], None], show: Callable[[str], None]
-    ) -> None:
+    async def run(self, comm: Any, kit: Kit, ready: Callable[[], None], show: Callable[[str], None]) -> None:
         """Until either side ends. Raises UnfitError, or OSError if the machine is lost."""
         await self._install(comm)
-        await comm.write({"op": relay.OPERATION, "reply": False})
-        await comm.write(kit)
+        folders = [str(Path(witness.path).parent) for witness in kit.witnesses]
+        await comm.write({"op": relay.OPERATION, "reply": False, "folders": folders})
+        await comm.write(pickle.dumps(kit))
         reader, writer = await asyncio.open_connection(sock=self._ours, limit=relay.CHUNK)
         work = (
             self._pass_up(comm, writer, ready, show),
@@ -68,7 +72,7 @@ class Remote(Process):
         tasks = [asyncio.create_task(each) for each in work]
         try:
             await next(asyncio.as_completed(tasks))
-        except OSError:
+        except (OSError, UnfitError):
             self._lost = True
             raise
         finally:
@@ -108,6 +112,10 @@ class Remote(Process):
             self._missed = 0
             if isinstance(message, str):
                 show(message)
+            elif isinstance(message, float):
+                self._storage_silence = message
+                if message > _STORAGE_SECONDS:
+                    raise UnfitError("has a mount that hangs; check its connection to the shared storage")
             elif self.is_ready:
                 if not writer.is_closing():
                     writer.write(message)

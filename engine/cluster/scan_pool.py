@@ -16,7 +16,6 @@ from longline.engine.cluster.arrival import SAMPLE, Kit, Witness
 from longline.engine.cluster.dealing import Deal, Scanner
 from longline.engine.cluster.dialling import Dialler
 from longline.engine.cluster.machines import Machines
-from longline.engine.cluster.scanner import Order
 from longline.scanner.pool import Item, Result
 
 _PATIENCE = 3.0  # giving a machine up costs only the share in hand
@@ -72,7 +71,7 @@ class ScanPool:
             finally:
                 for scanner in self._scanners:
                     if scanner.owed:
-                        scanner.send(Order(0, "", b"", []))
+                        scanner.call_off()
                         scanner.owed = []
                 if self._closed or self._interrupted == self._job:
                     self._end_all()
@@ -106,7 +105,7 @@ class ScanPool:
             if self._machines is None:
                 self._machines = Machines(self._dialler, self._kit(), self._most, _PATIENCE, self._warn)
             elif time.monotonic() > self._packed + _REPACK_SECONDS:  # the folders may have been compacted
-                self._machines.repack(self._kit())
+                self._machines.kit = self._kit()
             try:
                 joined = [Scanner(self._machines.take()) for _ in range(self._machines.ready())]
             except ClusterError:
@@ -125,8 +124,8 @@ class ScanPool:
             time.sleep(_LOOK_SECONDS)
 
     def _listen(self, job: Deal) -> None:
-        heard = wait([scanner.line for scanner in self._scanners], _LOOK_SECONDS)
-        for scanner in [each for each in self._scanners if each.line in heard]:
+        heard = wait([scanner.connection for scanner in self._scanners], _LOOK_SECONDS)
+        for scanner in [each for each in self._scanners if each.connection in heard]:
             if reply := scanner.receive():
                 job.take(scanner, reply)
             else:

@@ -1,6 +1,24 @@
 import pytest
 
+from longline.engine.cluster import machines
 from tests.clusters import Cluster
+
+# A Dask worker's mount hangs for as long as a file named after its process is in its directory.
+_MOUNT = """
+import os, time
+
+def statvfs(path, ask=os.statvfs):
+    while os.path.exists(f"hung-{os.getpid()}"):
+        time.sleep(0.01)
+    return ask(path)
+
+os.statvfs = statvfs
+"""
+
+
+@pytest.fixture(autouse=True)
+def _no_machine_is_too_slow_to_start(monkeypatch):
+    monkeypatch.setattr(machines, "_STRAGGLER_SECONDS", 60)
 
 
 @pytest.fixture(scope="session")
@@ -8,7 +26,8 @@ def steady(tmp_path_factory):
     """A cluster of two machines that tests share. They leave it as they found it."""
     cluster = Cluster(tmp_path_factory.mktemp("steady"), settings={"DASK_LOGGING__DISTRIBUTED": "debug"})
     try:
-        cluster.machines = cluster.add(2)
+        (preload := cluster.home / "mount.py").write_text(_MOUNT)
+        cluster.machines = cluster.add(2, "--preload", preload)
         yield cluster
     finally:
         cluster.stop()

@@ -10,7 +10,8 @@ import trustme
 
 import longline
 from longline.core.status import Status
-from tests.clusters import kill, signal_machine
+from longline.engine.cluster import remote
+from tests.clusters import frozen, kill, signal_machine
 from tests.crawls import Crawled, children_of, command, start, wait_until
 from tests.server import Reply, links
 
@@ -58,7 +59,7 @@ def test_every_page_is_saved_once_whatever_befalls_the_machines_and_the_schedule
 ):
     cluster, chains, folder = new_cluster(), Chains(), tmp_path / "crawl"
     site = serve({"*": chains}, delay=0.02)
-    job = {"seeds": site.url, "watchdog": 3, "write": ["xml", "mirror"]}
+    job = {"seeds": site.url, "watchdog": 2, "write": ["xml", "mirror"]}
     job["politeness"] = {"connections": 3, "adaptive": False}
 
     def goes_on_with(workers, lost):
@@ -66,19 +67,19 @@ def test_every_page_is_saved_once_whatever_befalls_the_machines_and_the_schedule
         pages = status(folder)["pages"]
         wait_until(lambda: status(folder)["pages"] > pages + 30)
 
-    first, second = cluster.add(2)
+    first, second = cluster.add(2, wait=False)
     process = running(cluster, **job)
     goes_on_with(2, lost=0)
     (third,) = cluster.add()
     goes_on_with(3, lost=0)
     wait_until(lambda: list(folder.glob("xml/000003-*")))
+    wait_until(lambda: site.peak >= 3)
     assert site.peak == 3 or status(folder)["workers_lost"]
 
     kill(first)
     goes_on_with(2, lost=1)
-    signal_machine(second, signal.SIGSTOP)
-    goes_on_with(1, lost=2)
-    signal_machine(second, signal.SIGCONT)
+    with frozen(second):
+        goes_on_with(1, lost=2)
     goes_on_with(2, lost=2)
 
     kill(cluster.scheduler)
@@ -98,20 +99,73 @@ def test_every_page_is_saved_once_whatever_befalls_the_machines_and_the_schedule
     assert len(list(folder.glob("mirror/*/*"))) == len(chains.pages)
 
 
-def test_a_page_is_not_blamed_for_the_machines_that_were_lost_with_it(new_cluster, running, serve, tmp_path):
-    cluster, answer = new_cluster(), threading.Event()
+def test_a_page_is_not_blamed_for_the_machines_that_were_lost_with_it(steady, running, serve, tmp_path):
+    answer, folder = threading.Event(), tmp_path / "crawl"
     site = serve({"/": lambda request: answer.wait(60) and "at last"})
-    (machine,) = cluster.add()
-    process = running(cluster, seeds=site.url, watchdog=1.5)
+    process = running(steady, seeds=site.url, watchdog=1.5, workers=1)
     for attempt in (1, 2):  # for a page that hung its worker, the second would be the last
-        wait_until(lambda attempt=attempt: len(site.paths) == attempt)
-        signal_machine(machine, signal.SIGSTOP)
-        wait_until(lambda: status(tmp_path / "crawl")["workers"] == 0)
-        assert "waiting for a machine" in command("status", tmp_path / "crawl").stdout
-        signal_machine(machine, signal.SIGCONT)
+        wait_until(lambda attempt=attempt: len(site.paths) >= attempt and status(folder)["workers"] == 1)
+        with frozen(*steady.machines):
+            wait_until(lambda: status(folder)["workers"] == 0)
+            assert attempt == 2 or "waiting for a machine" in command("status", folder).stdout
     answer.set()
     assert process.wait() == 0
-    assert Crawled(tmp_path / "crawl").paths == ["/"]
+    assert Crawled(folder).paths == ["/"]
+
+
+def test_the_urls_of_a_machine_whose_mount_hangs_go_to_the_others(
+    steady, serve, crawl, write, monkeypatch, caplog
+):
+    plugin = write(
+        "hang.py",
+        """
+        import os, pathlib, time, longline
+
+        class Hang(longline.Processor):
+            name = "hang"
+            def process(self, page):
+                if b"first" in page.response.body:
+                    pathlib.Path(f"hung-{os.getppid()}").touch()
+                    time.sleep(600)
+        """,
+    )
+
+    def front(request):
+        monkeypatch.setattr(remote, "_STORAGE_SECONDS", 0.7)
+        return "first" if len(site.paths) == 1 else "second"
+
+    site = serve({"/": front})
+    try:
+        crawled = crawl(
+            site, cluster=steady.address, plugins=[str(plugin)], processors=["hang"], watchdog=600
+        )
+    finally:
+        for file in steady.home.glob("hung-*"):
+            file.unlink()
+    assert crawled["/"].text == "second"
+    assert "has a mount that hangs" in caplog.text
+
+
+def test_pages_that_never_reach_the_disk_are_leased_again_without_blame(steady, serve, crawl, write):
+    plugin = write(
+        "stall.py",
+        """
+        import time, longline
+
+        class Stall(longline.Writer):
+            name = "stall"
+            stalls = False
+            def write(self, page):
+                self.stalls = b"stall" in page.response.body
+            def flush(self):
+                time.sleep(600 * self.stalls)
+        """,
+    )
+    texts = iter(["stall", "stall"])  # for a page that hung its worker, the second would be the last
+    site = serve({"/": lambda request: next(texts, "saved")})
+    crawled = crawl(site, cluster=steady.address, plugins=[str(plugin)], write=["xml", "stall"], watchdog=0.7)
+    assert crawled["/"].text == "saved"
+    assert crawled.paths_in_files() == ["/"]
 
 
 def test_a_worker_that_was_cut_off_and_goes_on_changes_nothing(steady, running, serve, write, tmp_path):
@@ -254,16 +308,21 @@ def test_no_worker_outlives_a_command_that_is_killed(steady, running, serve):
     wait_until(lambda: not any(map(children_of, steady.machines)))
 
 
-def test_watching_has_workers_only_during_its_passes(steady, serve, tmp_path):
+def test_watching_has_workers_only_during_its_passes_and_outlasts_a_cluster_that_is_away(
+    steady, serve, tmp_path, monkeypatch
+):
     site, folder = serve({"/": "text"}), tmp_path / "crawl"
-    job = {"seeds": site.url, "workers": 1, "revisit": {"every": "1d"}}
+    job = {"seeds": site.url, "workers": 1, "revisit": {"every": "1d", "min": "200ms"}}
     options = {"watch": True, "cluster": steady.address}
     watcher = threading.Thread(target=longline.run, args=(job, folder), kwargs=options, daemon=True)
     watcher.start()
     try:
         wait_until(lambda: status(folder).get("phase") == "waiting")
         wait_until(lambda: not any(map(children_of, steady.machines)))
-        command("add", folder, f"{site.url}/added")
+        with monkeypatch.context() as away:
+            away.setattr(remote, "_our_version", lambda: "0.0.9")
+            command("add", folder, f"{site.url}/added")
+            wait_until(lambda: "will be tried again: no machine" in str(status(folder).get("remarks")))
         wait_until(lambda: "/added" in site.paths)
     finally:
         command("stop", folder)

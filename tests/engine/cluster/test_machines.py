@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 import longline
-from longline.engine.cluster import remote
+from longline.engine.cluster import dialling, remote
 from tests.crawls import Crawled, command
 
 
@@ -51,7 +51,8 @@ def test_a_machine_whose_clock_is_wrong_is_refused(steady, serve, crawl, monkeyp
         (" TCP://127.0.0.1：{port}/", "no Dask scheduler answers at tcp://127.0.0.1:"),
     ],
 )
-def test_a_wrong_address_is_explained(serve, crawl, address, message):
+def test_a_wrong_address_is_explained(serve, crawl, monkeypatch, address, message):
+    monkeypatch.setattr(dialling, "_CONNECT_SECONDS", 0.1)
     site = serve({})
     with pytest.raises(longline.ClusterError, match=message):
         crawl(site, cluster=address.format(port=site.port))

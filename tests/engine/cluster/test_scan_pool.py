@@ -6,7 +6,7 @@ import time
 import pytest
 
 import longline
-from longline.engine.cluster import dealing
+from longline.engine.cluster import dealing, dialling, scan_pool
 from longline.engine.cluster.scan_pool import ScanPool
 from longline.scanner.pool import DiedError, Forks
 from longline.scanner.request import Request
@@ -32,6 +32,11 @@ def folder(tmp_path_factory):
     return write_store(tmp_path_factory.mktemp("store"), records, files=3, superseded={5, 900}, growing=True)
 
 
+@pytest.fixture(autouse=True)
+def _a_busy_machine_is_waited_for(monkeypatch):
+    monkeypatch.setattr(scan_pool, "_DESERTED_SECONDS", 60)
+
+
 def answers(folder, pool, midway=lambda: None):
     """In some 150 shares. `midway` is called when three are done."""
     searcher, done = Searcher([folder], pool, share_bytes=4000), iter(range(10**6))
@@ -45,7 +50,10 @@ def scanning_on(pool, count):
     wait_until(lambda: len(set(pool.map(eval, ["__import__('os').getppid()"] * 8))) == count)
 
 
-def test_a_search_gives_the_local_answer_as_machines_are_killed_frozen_and_added(new_cluster, folder):
+def test_a_search_gives_the_local_answer_as_machines_are_killed_frozen_and_added(
+    new_cluster, folder, monkeypatch
+):
+    monkeypatch.setattr(dealing, "_LATE_SECONDS", 0.2)
     cluster, local, said = new_cluster(), answers(folder, Forks(1)), []
     first, second = cluster.add(2)
     with ScanPool(cluster.address, [folder], said.append) as pool:
@@ -54,22 +62,30 @@ def test_a_search_gives_the_local_answer_as_machines_are_killed_frozen_and_added
         signal_machine(second, signal.SIGCONT)
         scanning_on(pool, 2)
         assert answers(folder, pool, lambda: kill(first)) == local
-        assert any("has left, or does not answer" in line for line in said)
-        with pytest.raises(longline.ClusterError, match="has no machine to scan on"):
+        wait_until(lambda: any("has left, or does not answer" in line for line in said))
+        with monkeypatch.context() as hurry, pytest.raises(longline.ClusterError, match="has no machine to"):
+            hurry.setattr(scan_pool, "_DESERTED_SECONDS", 0)
             answers(folder, pool, lambda: kill(second))
         cluster.add()
         scanning_on(pool, 1)
+        monkeypatch.setattr(scan_pool, "_DESERTED_SECONDS", 0)
+        monkeypatch.setattr(dialling, "_CONNECT_SECONDS", 0.1)
         kill(cluster.scheduler)
         with pytest.raises(longline.ClusterError, match=r"scheduler at \S+ has gone|has no machine"):
             wait_until(lambda: answers(folder, pool) != local)
 
 
-def test_the_share_of_a_process_that_hangs_on_a_live_machine_moves_too(steady, folder, monkeypatch):
+def test_the_share_of_a_process_that_hangs_on_a_live_machine_moves_until_it_is_back(
+    steady, folder, monkeypatch
+):
     monkeypatch.setattr(dealing, "_LATE_SECONDS", 0.2)
     with ScanPool(steady.address, [folder], print) as pool:
         scanning_on(pool, 2)
         stuck = next(iter(pool.map(eval, ["__import__('os').getpid()"])))
-        assert answers(folder, pool, lambda: os.kill(stuck, signal.SIGSTOP)) == answers(folder, Forks(1))
+        os.kill(stuck, signal.SIGSTOP)
+        assert answers(folder, pool) == answers(folder, Forks(1))
+        os.kill(stuck, signal.SIGCONT)
+        scanning_on(pool, 2)
     wait_until(lambda: not any(map(children_of, steady.machines)))
 
 
@@ -102,7 +118,8 @@ def test_every_way_in_answers_as_it_does_locally(steady, folder):
     for arguments in (("grep", "-i", "PLUM 考研"), ("search", "fig 招生", "--json")):
         near = command(*arguments, folder.name, cwd=folder.parent)
         far = command(*arguments, folder.name, "--cluster", steady.address, cwd=folder.parent)
-        assert (far.returncode, far.stdout, far.stderr) == (0, near.stdout, "")
+        assert (far.returncode, far.stdout) == (0, near.stdout)
+        assert all(line.startswith("longline: machine") for line in far.stderr.splitlines())  # a busy one
     local = longline.search("fig 招生", folder)
     assert longline.search("fig 招生", folder, cluster=steady.address) == local
     wait_until(lambda: not any(map(children_of, steady.machines)))
