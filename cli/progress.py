@@ -14,17 +14,19 @@ _WAITS_SHOWN = 3
 
 
 @contextlib.contextmanager
-def progress(*, quiet: bool) -> Iterator[Callable[[Summary], None]]:
+def progress(*, quiet: bool) -> Iterator[Callable[[Summary | str], None]]:
+    """Shows a summary or, before there is one, a few words."""
     if quiet:
-        yield lambda summary: None
+        yield lambda news: None
     elif sys.stderr.isatty():
         from rich.console import Console
         from rich.live import Live
         from rich.text import Text
 
-        def redraw(summary: Summary) -> None:
-            text = Text(progress_line(summary), no_wrap=True, overflow="ellipsis")
-            for line in waiting_lines(summary)[:_WAITS_SHOWN]:
+        def redraw(news: Summary | str) -> None:
+            first, *waits = _lines(news)
+            text = Text(first, no_wrap=True, overflow="ellipsis")
+            for line in waits[:_WAITS_SHOWN]:
                 text.append(f"\n{line}", style="yellow")
             live.update(text, refresh=True)
 
@@ -34,16 +36,16 @@ def progress(*, quiet: bool) -> Iterator[Callable[[Summary], None]]:
         yield _PlainLines().show
 
 
+def _lines(news: Summary | str) -> list[str]:
+    return [news] if isinstance(news, str) else [progress_line(news), *waiting_lines(news)]
+
+
 class _PlainLines:
     def __init__(self) -> None:
         self._next = time.monotonic() + _FIRST_LINE_SECONDS
 
-    def show(self, summary: Summary) -> None:
+    def show(self, news: Summary | str) -> None:
         if time.monotonic() >= self._next:
             self._next = time.monotonic() + _LINE_SECONDS
             with contextlib.suppress(BrokenPipeError):  # nobody is watching, which is no reason to stop
-                print(
-                    "; ".join([progress_line(summary), *waiting_lines(summary)[:1]]),
-                    file=sys.stderr,
-                    flush=True,
-                )
+                print("; ".join(_lines(news)[:2]), file=sys.stderr, flush=True)

@@ -94,6 +94,7 @@ def run(
             retry_failed=retry_failed,
             keep_going=keep_going,
             passed=tell,
+            preparing=show,
             # A log needs no lines for a night's wait.
             watch=lambda summary: show(summary) if on_terminal or not summary.next_pass else None,
         )

@@ -18,6 +18,7 @@ from longline.engine import control, inquiry, messages
 from longline.engine.crew import Crew, Lost, Member
 from longline.engine.gauge import Gauge
 from longline.engine.ledger import Ledger
+from longline.engine.passes import Passes
 from longline.engine.revisits import SETTINGS, Revisits
 from longline.engine.seeding import Seeding
 from longline.engine.settlement import Settlement
@@ -57,9 +58,9 @@ class Coordinator:
         self._false_starts = 0
         self.phase = Phase.RUNNING
 
-    def prepare(self, *, refresh: bool, retry_failed: bool, woken: bool = False) -> None:
-        """`woken` is for the later passes of `--watch`."""
-        job, table = self._job, self._table
+    def prepare(self, tell: Callable[[str], None], *, refresh: bool, retry_failed: bool, woken: bool) -> None:
+        """`tell` hears of work that takes long. `woken` is for the later passes of `--watch`."""
+        job, table, judge = self._job, self._table, self._seeding.judge
         for component in (job.queue.policy, job.queue.order, *job.observers):
             component.start(self._context)
         for observer in job.observers:
@@ -67,10 +68,12 @@ class Coordinator:
         now = self._clock()
         # When a limit has left pages waiting, revisits must neither crowd them out nor wait behind them all.
         share = job.limits.pages / 2 if job.limits.pages and table.counts.states[State.QUEUED] else math.inf
-        self._tally = self._seeding.prepare(refresh=refresh, retry_failed=retry_failed, woken=woken, now=now)
+        self._seeding.follow_job(tell)
+        passes = Passes(table, job.limits, judge)
+        self._tally = passes.begin(refresh=refresh, retry_failed=retry_failed, woken=woken, now=now)
         if self._revisits:
             self._revisits.schedule.start(self._context)
-            self._revisits.begin(self._tally.began or now, self._seeding.is_wanted, share)
+            self._revisits.begin(self._tally.began or now, lambda entry: judge(entry) is None, share)
         else:
             self._database.delete(SETTINGS)
         for observer in job.observers:
@@ -157,7 +160,7 @@ class Coordinator:
         if review.is_under_way or self._dispatcher.has_chores:
             return now
         if not (leased or tickets):
-            if table.pass_on_depths(self._targets, self._scope.judge):
+            if table.pass_on_depths(self._targets, self._scope.judge) or review.catch_up():
                 return now
             if not (table.counts.states[State.RETRYING] or self._dispatcher.is_waiting(now)):
                 return self._end(Phase.FINISHED)

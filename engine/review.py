@@ -6,13 +6,13 @@ from collections.abc import Callable
 import msgspec
 
 from longline.core.lease import Rejection
-from longline.core.link import Link
 from longline.core.status import NO_REQUEST
 from longline.frontier.database import Space
 from longline.frontier.entry import Entry, State
 from longline.frontier.table import Table
 
 _KEY = Space.META + b"review"
+_PUT_OFF = Space.META + b"review put off"
 _FIRST_STEP = 20_000  # entries; for most crawls that is all of them, before anything is fetched
 _STEP = 300
 
@@ -25,7 +25,7 @@ class _Progress(msgspec.Struct):
 class Review:
     """Its progress is committed with its changes, so a run that is cut short leaves the rest to the next."""
 
-    def __init__(self, table: Table, judge: Callable[[Link], Rejection | None]) -> None:
+    def __init__(self, table: Table, judge: Callable[[Entry], Rejection | None]) -> None:
         self._table = table
         self._judge = judge
         stored = table.database.get(_KEY)
@@ -46,6 +46,18 @@ class Review:
         self._progress, self._step = _Progress(strict or self.is_strict), _FIRST_STEP
         self._save()
 
+    def put_off(self) -> None:
+        """Ask for a look at the rejected links when the queues are empty. Many such requests cost one look."""
+        self._table.database.put(_PUT_OFF)
+
+    def catch_up(self) -> bool:
+        """Begin what was put off. Returns whether there is anything to do."""
+        if self._table.database.get(_PUT_OFF) is not None:
+            self._table.database.delete(_PUT_OFF)
+            if self._table.counts.states[State.REJECTED]:
+                self.begin(strict=False)
+        return self.is_under_way
+
     def step(self) -> None:
         if (progress := self._progress) is None:
             return
@@ -62,7 +74,7 @@ class Review:
 
     def rejects(self, entry: Entry) -> bool:
         """Judge one entry now. It must not be out on a lease."""
-        rejection = self._judge(entry.link)
+        rejection = self._judge(entry)
         if rejection != entry.rejection or entry.state is State.DONE:
             self._table.rejudge(entry, rejection)
         return rejection is not None

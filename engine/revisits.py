@@ -29,7 +29,7 @@ class Revisits:
         self.schedule = options.chosen_schedule()
         self._began = 0.0
 
-    def begin(self, began: float, is_wanted: Callable[[Link], bool], share: float = math.inf) -> None:
+    def begin(self, began: float, is_wanted: Callable[[Entry], bool], share: float = math.inf) -> None:
         """Queue what was due, or nearly, when the pass began. What falls due later is the next pass's.
 
         With a `share` of a limit, so many of the longest due go first, and the others stay due.
@@ -40,7 +40,7 @@ class Revisits:
         for entry in self._table.revisits_due(began):
             if share <= 0:
                 break
-            if is_wanted(entry.link):
+            if is_wanted(entry):
                 self._table.requeue(entry, score)
                 share -= 1
             else:  # the scope may widen again

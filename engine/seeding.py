@@ -1,10 +1,8 @@
-"""Keeps the frontier in step with the job: its seeds, its scope, and what a new pass fetches again."""
+"""Keeps the frontier in step with the job: its seeds and its scope."""
 
 import itertools
-import math
 import tempfile
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 import xxhash
@@ -16,18 +14,17 @@ from longline.core.link import Hop, Link
 from longline.core.seeds import SeedRoots
 from longline.core.status import Status
 from longline.core.text_files import read_lines
-from longline.core.urls import host_of
 from longline.engine.review import Review
-from longline.engine.tally import Tally
 from longline.frontier.database import Space
-from longline.frontier.entry import State
+from longline.frontier.entry import Entry, State
 from longline.frontier.table import Table
-from longline.jobs.job import Job, Limits
+from longline.jobs.job import Job
 from longline.jobs.seeds import read_seeds
 from longline.processors.scope import Scope
 
 _SEEDS = Space.META + b"seeds"
 _SCOPE = Space.META + b"scope"
+_TELL_EVERY = 20_000  # seeds
 _NOT_A_SEED = Rejection("seeds", Status.OUT_OF_SCOPE, logged=False)
 _ADDED_HEADING = "# Seeds given to `longline add`. Delete one's line, and the next run leaves it out."
 
@@ -52,23 +49,28 @@ class Seeding:
         self._own_seeds = job.seeds.signature()
         self._added_file = folder.added_seeds
         self._added = dict.fromkeys(read_seeds(self._added_file) if self._added_file.exists() else ())
-        self.review = Review(table, self._judge)
+        self.review = Review(table, self.judge)
 
-    def prepare(self, *, refresh: bool, retry_failed: bool, woken: bool, now: float) -> Tally:
-        """Resume the pass that was interrupted, or start the next. One that is `woken` rechecks nothing."""
-        self._follow_job()
-        tally = Tally.load(self._database)
-        if tally.ended:
-            if tally.number and not woken:
-                self._recheck()
-            tally = Tally(number=tally.number + 1, ended=False, began=now, woken=woken)
-        if refresh and not tally.refreshed:
-            self._requeue_all(State.DONE, State.FAILED)
-            tally.refreshed = True
-        elif retry_failed:
-            self._requeue_all(State.FAILED)
-        self._table.refreshing = tally.refreshed
-        return tally
+    def follow_job(self, tell: Callable[[str], None]) -> None:
+        """`tell` hears how far it has got with a long list of seeds."""
+        job, database = self._job, self._database
+        is_new = not any(self._table.counts.states)
+        if database.get(_SEEDS) == self._seeds_signature():
+            self._roots.buckets.update(database.scan(Space.SEED_ROOT))
+        else:
+            with tempfile.TemporaryFile("w+") as spool:  # a bad line must stop us before anything is changed
+                total = 0
+                for url in _counted(itertools.chain(job.seeds, self._added), tell, "Reading seeds: {:,}"):
+                    spool.write(f"{url}\n")
+                    total += 1
+                spool.seek(0)
+                self._reseed(_counted(map(str.rstrip, spool), tell, f"Queuing seeds: {{:,}} of {total:,}"))
+        robots = [job.politeness.robots, *((site.match, site.politeness.robots) for site in job.sites)]
+        if database.get(_SCOPE) != (signature := _digest(job.rules, robots)):
+            database.put(_SCOPE, signature)
+            if not is_new:
+                self.review.begin(strict=True)
+        self.review.step()
 
     def widen(self, urls: list[str]) -> None:
         """Add the operator's seeds, and bring back the rejected links that they put in scope."""
@@ -82,6 +84,7 @@ class Seeding:
             self._add(self._seed(url))
         if self._roots.changed and self._table.counts.states[State.REJECTED]:
             self.review.begin(strict=False)
+        self._note_growth()
 
     def adopt(self, link: Link) -> None:
         """A seed has redirected here, so its links are in scope."""
@@ -89,6 +92,7 @@ class Seeding:
         if self._database.get(Space.SEED + link.key) is None:
             self._database.put(Space.SEED + link.key, msgspec.msgpack.encode(Redirected(link.url, link.seed)))
             self._roots.add(*self._scope.roots(link.url))
+            self._note_growth()
 
     def save_roots(self) -> dict[bytes, bytes]:
         """Returns the buckets of roots that have changed since the last time."""
@@ -98,37 +102,27 @@ class Seeding:
             self._database.put(Space.SEED_ROOT + bucket, roots)
         return changed
 
-    def is_wanted(self, link: Link) -> bool:
-        """Whether a page that was fetched earlier is still within the job."""
-        return self._judge(link) is None
+    def judge(self, entry: Entry) -> Rejection | None:
+        """Why a known page is no longer within the job. A former seed is from now on the link that led to it."""
+        if not entry.link.hops:
+            if self._is_seed(entry.link.key):
+                return None
+            if entry.route is None:
+                return _NOT_A_SEED
+            entry.link, entry.route = msgspec.structs.replace(entry.route, url=entry.link.url), None
+            self._table.save(entry)
+        return self._scope.judge(entry.link)
 
-    def _judge(self, link: Link) -> Rejection | None:
-        if link.hops:
-            return self._scope.judge(link)
-        return None if self._is_seed(link.url) else _NOT_A_SEED
+    def _is_seed(self, key: bytes) -> bool:
+        return self._database.get(Space.SEED + key) is not None
 
-    def _is_seed(self, url: str) -> bool:
-        return self._database.get(Space.SEED + self._scope.key(Link(url))) is not None
+    def _note_growth(self) -> None:
+        """Links may have been rejected that are now in scope, and workers reject more until they are told."""
+        if self._roots.changed:
+            self.review.put_off()
 
     def _seeds_signature(self) -> bytes:
         return _digest(self._own_seeds, [*self._added], self._scope.rooted)
-
-    def _follow_job(self) -> None:
-        job, database = self._job, self._database
-        is_new = not any(self._table.counts.states)
-        if database.get(_SEEDS) == self._seeds_signature():
-            self._roots.buckets.update(database.scan(Space.SEED_ROOT))
-        else:
-            with tempfile.TemporaryFile("w+") as spool:  # a bad line must stop us before anything is changed
-                spool.writelines(f"{url}\n" for url in itertools.chain(job.seeds, self._added))
-                spool.seek(0)
-                self._reseed(map(str.rstrip, spool))
-        robots = [job.politeness.robots, *((site.match, site.politeness.robots) for site in job.sites)]
-        if database.get(_SCOPE) != (signature := _digest(job.rules, robots)):
-            database.put(_SCOPE, signature)
-            if not is_new:
-                self.review.begin(strict=True)
-        self.review.step()
 
     def _reseed(self, urls: Iterable[str]) -> None:
         table, database = self._table, self._database
@@ -140,16 +134,17 @@ class Seeding:
         for link in map(self._seed, urls):
             if link.key in former:
                 former.remove(link.key)
+                table.respell(link)
             else:
                 self._add(link)
-                table.commit_if_large()
+            table.commit_if_large()
         for key in former:
             self._drop(key)
         table.commit()
         for key, redirected in database.scan(Space.SEED):
             if redirected:
                 seed = msgspec.msgpack.decode(redirected, type=Redirected)
-                if self._is_seed(seed.origin):
+                if self._is_seed(self._scope.key(Link(seed.origin))):
                     self._roots.add(*self._scope.roots(seed.url))
                 else:
                     self._drop(key)
@@ -174,28 +169,12 @@ class Seeding:
         self._database.delete(Space.RECHECK + key)
         self._table.commit_if_large()
 
-    def _recheck(self) -> None:
-        """Seeds and list pages go first, but take only half of a limit that left other pages waiting."""
-        self._table.commit()
-        limits = self._job.limits if self._table.counts.states[State.QUEUED] else Limits()
-        total, by_host = 0, Counter[str]()
-        for key, _ in self._database.scan(Space.RECHECK):
-            if (entry := self._table.get(key)) and entry.state in (State.DONE, State.FAILED):
-                total += 1
-                by_host[host := host_of(entry.link.url) if limits.host_pages else ""] += 1
-                too_many = 2 * total > (limits.pages or math.inf) or 2 * by_host[host] > (
-                    limits.host_pages or math.inf
-                )
-                self._table.requeue(entry, -math.inf if too_many else None)
-                self._table.commit_if_large()
 
-    def _requeue_all(self, *states: State) -> None:
-        """Those in these states, and any that robots.txt refused, since it may have changed."""
-        for entry in self._table.entries():
-            if entry.state in states or (
-                entry.state is State.DONE and entry.status == Status.REFUSED_BY_ROBOTS
-            ):
-                self._table.requeue(entry)
+def _counted(urls: Iterable[str], tell: Callable[[str], None], words: str) -> Iterator[str]:
+    for count, url in enumerate(urls, 1):
+        if not count % _TELL_EVERY:
+            tell(words.format(count))
+        yield url
 
 
 def _digest(*settings: object) -> bytes:

@@ -45,6 +45,9 @@ class Awake:
         """A host, to be looked at without waking it."""
         return self._hosts.get(name := host_of(url)) or self._load(name)
 
+    def is_crowded_by(self, origins: int) -> bool:
+        return 2 * origins > MOST_AWAKE
+
     def drowsy(self) -> Iterator[Host]:
         """The hosts that should make room for those that have woken since the last call. Call `sleep` on each."""
         looks, self._newcomers = 4 * self._newcomers, 0

@@ -120,10 +120,7 @@ class Dispatcher:
         host = ticket.host
         if ticket.rank and release.answer is not Answer.UNSENT and ticket.origin.crawl_delay > PATIENCE:
             release.retry_after = max(release.retry_after, ticket.origin.crawl_delay)  # too long to wait out
-        host.gate.release(release, ticket.politeness, ticket.issued, now)
-        host.released(release, now)
-        if release.answer is Answer.REFUSED:
-            host.trouble = "it says that we ask too often"
+        host.released(release, ticket.politeness, ticket.issued, now)
         if ticket.lock is not None and (woken := self._locks.release(ticket.lock)):
             self._stirred.add(woken)
         self._stirred.update(host.origins)
@@ -183,8 +180,10 @@ class Dispatcher:
     def _next_origin(self, now: float) -> Origin | None:
         # Slow hosts get half the slots, and more only once quick ones have had no use for them for a while.
         slow_too = 2 * self._slow_in_flight < self._slots
+        # To look behind them for quick ones is futile once they would crowd one another out of memory.
+        in_order = slow_too or self._awake.is_crowded_by(self._ready.slow_count)
         while (rank := self._table.roster.next_rank()) and not (self.has_chores or self._locks.is_crowded):
-            if (best := self._ready.best(slow_too=slow_too)) is not None and best < rank:
+            if (best := self._ready.best(slow_too=in_order)) is not None and best < rank:
                 break
             self._enlist(self._awake.wake_next())
             self._chores += 1

@@ -34,6 +34,8 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     version: Version | None = None
     visits: Visits | None = None
     """Only in a job that revisits it."""
+    route: Link | None = None
+    """For a seed, the shortest link that also leads to it, in case the job stops naming it."""
 
 
 class Counts(msgspec.Struct):

@@ -26,9 +26,9 @@ class Gate(msgspec.Struct, array_like=True, gc=False):
     in_flight: int = 0
     window: float = _FIRST_WINDOW
     paused_until: float = 0.0
+    ended_at: float = -math.inf
     is_slow: bool = False
     _pace: float = 0.0
-    _ended_at: float = -math.inf
     _cut_at: float = -math.inf
     _latency: float = -1.0
     _baseline: float = -1.0
@@ -50,7 +50,7 @@ class Gate(msgspec.Struct, array_like=True, gc=False):
 
     def opens_at(self, delay: float) -> float:
         """When the next request may start, given a free connection."""
-        return max(self.paused_until, self._ended_at + delay)
+        return max(self.paused_until, self.ended_at + delay)
 
     def pause(self, until: float) -> None:
         self.paused_until = max(self.paused_until, until)
@@ -60,7 +60,7 @@ class Gate(msgspec.Struct, array_like=True, gc=False):
         self.in_flight -= 1
         if release.answer is Answer.UNSENT:
             return
-        self._ended_at = now
+        self.ended_at = now
         if release.retry_after:
             self.pause(now + release.retry_after)
         new_episode = started >= self._cut_at

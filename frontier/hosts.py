@@ -1,11 +1,13 @@
 """What the frontier knows of each host, and of each origin (a scheme on a host) with its robots.txt."""
 
+import math
 import operator
 
 import msgspec
 
-from longline.core.lease import Errand, Outcome, Release
+from longline.core.lease import Answer, Errand, Outcome, Release
 from longline.core.link import Hop, Link, fingerprint
+from longline.core.settings import Politeness
 from longline.core.status import describe
 from longline.frontier.database import Database, Space
 from longline.frontier.gate import PATIENCE, SET_ASIDE, Gate
@@ -41,6 +43,8 @@ class HostNote(msgspec.Struct, array_like=True, gc=False):
     pages: int = 0
     bytes: int = 0
     asleep: Asleep | None = None
+    ended_at: float = -math.inf
+    """When its last request ended, if the job gives it a delay."""
 
 
 _decode_note = msgspec.msgpack.Decoder(HostNote).decode
@@ -62,7 +66,7 @@ class Host:
             note.pass_number, note.pages, note.bytes = pass_number, 0, 0
         was, note.asleep = note.asleep, None
         if was is None or was.run != run:
-            gate = Gate(paused_until=note.asked_to_wait_until)
+            gate = Gate(paused_until=note.asked_to_wait_until, ended_at=note.ended_at)
             was = Asleep(run, gate, Health(note.witness), "", "it asked us to wait", {})
         self.gate, self.health, self.address = was.gate, was.health, was.address
         self.trouble = was.trouble
@@ -85,8 +89,14 @@ class Host:
         self.save()
         self.origins.clear()
 
-    def released(self, release: Release, now: float) -> None:
+    def released(self, release: Release, politeness: Politeness, started: float, now: float) -> None:
+        self.gate.release(release, politeness, started, now)
         self.address = release.address or self.address
+        if release.answer is Answer.REFUSED:
+            self.trouble = "it says that we ask too often"
+        if politeness.delay:
+            self.note.ended_at = self.gate.ended_at
+            self.save()
         if release.retry_after:
             self.note.asked_to_wait_until = max(self.note.asked_to_wait_until, now + release.retry_after)
             self.save()

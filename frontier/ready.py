@@ -30,6 +30,11 @@ class Ready:
         if len(heap) > 2 * len(self._listed) + 1000:
             heap[:] = sorted(self._listed.keys() & heap)
 
+    @property
+    def slow_count(self) -> int:
+        """At most so many of those that are ready are slow."""
+        return min(len(self._slow), len(self._listed))
+
     def best(self, *, slow_too: bool) -> bytes | None:
         heap = self._heap(slow_too)
         return heap[0] if heap else None

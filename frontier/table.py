@@ -1,5 +1,6 @@
 """The seen table: one entry for each request that the crawl has met, with the indexes that follow it."""
 
+import copy
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -62,6 +63,8 @@ class Table:
             self._enter(Entry(link), rejection)
             return True
         entry = _decode(stored)
+        if not (link.hops and entry.link.hops):
+            self._keep_route(entry, link if link.hops else entry.link)
         if entry.state is State.REJECTED:
             if rejection is None or link.depth < entry.link.depth:
                 entry.link = link
@@ -76,6 +79,14 @@ class Table:
         else:
             self._found_again(entry, link)
         return False
+
+    def respell(self, seed: Link) -> None:
+        """Queue a known seed afresh if the job now writes it otherwise, say with another session id."""
+        entry = self[seed.key]
+        if seed.url not in (entry.link.url, entry.link.seed):
+            self._leave(entry)
+            seed.score, entry.link, entry.tries = entry.link.score, seed, 0
+            self._queue(entry)
 
     def must_wait(self, source: Entry, status: int, redirect: Link) -> bool:
         """Whether a temporary redirect leads to a URL that another is just passing through.
@@ -185,6 +196,11 @@ class Table:
     def is_out(self, entry: Entry) -> bool:
         """Whether it is on a lease, or held back for its queue key."""
         return bool(entry.rank) and self.roster.is_out(entry.link.url, entry.rank)
+
+    def _keep_route(self, entry: Entry, route: Link) -> None:
+        if not route.is_seed and (entry.route is None or route.depth < entry.route.depth):
+            entry.route = copy.copy(route)
+            self.save(entry)
 
     def _found_again(self, entry: Entry, link: Link) -> None:
         known = entry.link

@@ -1,4 +1,5 @@
 import random
+import time
 
 import pytest
 
@@ -6,8 +7,10 @@ from longline.core.folder import JobFolder
 from longline.core.lease import Lease
 from longline.core.link import Link
 from longline.core.seeds import SeedRoots
-from longline.engine import review, robots_texts
+from longline.engine import review, robots_texts, seeding
+from longline.engine.running import run_job
 from longline.frontier import awake
+from longline.jobs.loading import load
 from tests.crawls import command
 from tests.server import links, redirect
 
@@ -87,3 +90,71 @@ def test_each_lease_arrives_with_its_robots_txt_though_few_carry_it(monkeypatch)
         receiver.unpack(lease)
         assert lease.robots == "x" * 100 * site
     assert 50 < carried < 2500
+
+
+def test_links_wait_for_a_new_seed_that_redirects_where_the_old_one_did(serve, crawl):
+    site = serve({"/": links("/list"), "/list": links(*PAGES), "*": "leaf"})
+    portal = serve({"/old": redirect(f"{site.url}/", 301), "/new": redirect(f"{site.url}/", 301)})
+    crawl(f"{portal.url}/old", limits={"pages": 2})
+    assert crawl(f"{portal.url}/new").paths == sorted(["/", "/list", *PAGES])
+
+
+def test_link_counts_though_it_is_found_before_a_seed_redirects_to_its_host(serve, crawl):
+    moved = serve({"*": "leaf"})
+    site = serve(
+        {"/": links(f"{moved.url}/early"), "/late": redirect("/later"), "/later": redirect(moved.url)}
+    )
+    assert "/early" in crawl([site.url, f"{site.url}/late"], concurrency=1).paths
+
+
+@pytest.mark.parametrize("linked_first", [False, True])
+def test_page_that_is_linked_to_stays_when_it_is_no_longer_a_seed(serve, crawl, linked_first):
+    site = serve({"/": links("/list"), "/list": links("/linked"), "*": "leaf"})
+    seeds = [f"{site.url}{path}" for path in ("/", "/list", "/other", "/linked", "/unlinked")]
+    crawl(seeds[:2] if linked_first else seeds, limits={"pages": 2}, concurrency=1)
+    if linked_first:
+        crawl([f"{site.url}/other", *seeds[3:]], limits={"pages": 1}, concurrency=1)
+    paths = crawl(site).paths
+    assert ("/linked" in paths, "/unlinked" in paths) == (True, False)
+
+
+def test_seed_is_fetched_as_it_is_now_spelled(serve, crawl):
+    site = serve({"*": "home"})
+    crawl(f"{site.url}/?jsessionid=stale")
+    site.requests.clear()
+    assert len(crawl(f"{site.url}/?jsessionid=fresh").records) == 1
+    assert site.paths == ["/?jsessionid=fresh"]
+
+
+def test_long_seed_list_shows_its_progress(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(seeding, "_TELL_EVERY", 2)
+    site, told = serve({"*": "leaf"}), []
+    job = load({"seeds": [f"{site.url}/{name}" for name in "abc"], "workers": 1})
+    run_job(job, tmp_path / "crawl", preparing=told.append)
+    assert told == ["Reading seeds: 2", "Queuing seeds: 2 of 3"]
+
+
+def test_queued_seeds_outlast_a_change_of_canonicalisers(serve, crawl):
+    site = serve({"*": "leaf"})
+    seeds = [f"{site.url}/{name}" for name in "ABC"]
+    crawl(seeds, limits={"pages": 1})
+    assert crawl(seeds, canonical=["ignore_case"], scope={"exclude": ["/x"]}).paths == ["/A", "/B", "/C"]
+
+
+@pytest.mark.parametrize("again", [{"refresh": True}, {"retry_failed": True}])
+def test_pages_that_have_left_the_job_are_not_fetched_again(serve, crawl, again):
+    site = serve({"/": links("/kept", "/cut", "/cut/missing"), "/kept": "leaf", "/cut": "leaf"})
+    gone = serve({"/": links("/missing")})
+    crawl([site.url, gone.url])
+    site.requests.clear()
+    gone.requests.clear()
+    crawl(site, scope={"exclude": ["/cut"]}, **again)
+    assert (gone.requests, [path for path in site.paths if "cut" in path]) == ([], [])
+    assert ("/kept" in site.paths) == ("refresh" in again)
+
+
+def test_delay_holds_from_one_run_to_the_next(serve, crawl):
+    site, asked = serve({"/": lambda request: asked.append(time.monotonic()) or "home"}), []
+    for _ in range(2):
+        crawl(site, politeness={"delay": 2, "robots": False})
+    assert asked[1] - asked[0] >= 2

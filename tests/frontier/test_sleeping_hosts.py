@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import pytest
 
@@ -6,8 +7,10 @@ from longline.core.lease import Answer, Errand, Outcome, Release, Robots
 from longline.core.settings import Politeness, Site, SiteMatch
 from longline.core.status import Status
 from longline.core.urls import host_of
-from longline.frontier import awake
+from longline.frontier import awake, dispatch
 from longline.frontier.dispatch import Quota
+from longline.frontier.entry import State
+from longline.queue_policies.assignment import Domain, Hostname, Ip, UrlHash
 from tests.frontier.test_dispatch import Frontier, urls
 
 
@@ -104,3 +107,73 @@ def test_run_ends_though_some_dead_host_is_always_due_another_chance(tmp_path, m
 
     drain(frontier, time_out)
     assert frontier.now < 101 * 60
+
+
+def test_more_slow_hosts_than_fit_in_memory_are_not_woken_round_and_round(tmp_path, monkeypatch):
+    monkeypatch.setattr(awake, "MOST_AWAKE", 12)
+    monkeypatch.setattr(dispatch, "_CHORES", 10)
+    frontier = Frontier(tmp_path, policy=Hostname())
+    frontier.offer(*(f"http://h{host}.test/{page}" for page in range(9) for host in range(60)))
+    while frontier.table.counts.states[State.DONE] < 180:
+        for ticket in frontier.take():
+            frontier.finish(ticket, latency=10.0)
+    frontier.now += 10
+    flying = [ticket for _ in range(50) for ticket in frontier.take()]
+    assert (len(flying), frontier.dispatcher.has_chores) == (8, False)
+
+
+@pytest.mark.parametrize("policy", [UrlHash(), Hostname(), Domain(), Ip()])
+@pytest.mark.parametrize("seed", range(2))
+def test_no_page_is_lost_and_no_host_is_hurried_whatever_happens(tmp_path, monkeypatch, policy, seed):
+    monkeypatch.setattr(awake, "MOST_AWAKE", seed % 4)
+    chance, delays = random.Random(seed), {f"h{n}.d{n % 3}.test": n % 3 * 2.0 for n in range(9)}
+    sites = [
+        Site(match=SiteMatch(host), politeness=Politeness(delay=delay, robots=True))
+        for host, delay in delays.items()
+    ]
+    frontier = Frontier(tmp_path, policy, sites=sites)
+    offered, finished, flying, free_at = set(), [], [], Counter()
+
+    def end(ticket):
+        host, now, luck = host_of(ticket.lease.link.url), frontier.now, chance.random()
+        wait = 20.0 if luck < 0.05 else 0.0
+        free_at[host] = max(free_at[host], now + max(wait, delays[host]))
+        release = Release(0, Answer.FINE, chance.choice([0.0, 3.0]), wait, address=host[3:])
+        frontier.dispatcher.release(ticket, release, now)
+        if luck > 0.95:  # its worker died
+            frontier.dispatcher.take_back(ticket, now)
+        elif ticket.lease.errand is Errand.ROBOTS:
+            robots = Robots(host) if luck > 0.2 else None
+            end_errand(frontier, ticket, Outcome(ticket.lease.id, 200, "", robots=robots, retry_in=5.0))
+        elif luck < 0.2:
+            frontier.table.retry(frontier.table[ticket.lease.link.key], now + 7)
+        else:
+            frontier.finish(ticket)
+            finished.extend(urls([ticket]))
+
+    for step in range(100_000):
+        if step < 300:
+            url = f"http{chance.choice(['', 's'])}://{chance.choice([*delays])}/{chance.randrange(20)}"
+            frontier.offer(url, score=chance.random())
+            offered.add(url)
+        if chance.random() < 0.01:  # killed
+            frontier.table.commit()
+            frontier.table.database.close()
+            now, frontier, flying = frontier.now, Frontier(tmp_path, policy, sites=sites), []
+            frontier.now = now
+        frontier.table.queue_due(frontier.now)
+        for ticket in frontier.take(chance.choice([1, 1000])):
+            host = host_of(ticket.lease.link.url)
+            assert frontier.now >= free_at[host]
+            assert list(map(host_of, urls(flying))).count(host) < (1 if delays[host] else 4)
+            flying.append(ticket)
+        may_go_on = frontier.table.counts.states[State.RETRYING] or frontier.dispatcher.is_waiting(
+            frontier.now
+        )
+        if not (flying or may_go_on or step < 300):
+            break
+        frontier.now += chance.random() / 2
+        if flying and chance.random() < 0.6:
+            end(flying.pop(chance.randrange(len(flying))))
+    assert sorted(finished) == sorted(offered)
+    assert frontier.dispatcher.origin_count() == 0
