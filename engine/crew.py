@@ -66,7 +66,8 @@ class Crew:
 
     def hire(self, epoch: int, now: float) -> Member:
         member = self.members[epoch] = Member(epoch, self._pool.start(), now)
-        member.owed = sum(each.fetching for each in self.members.values()) // len(self.members)
+        if any(each.started for each in self.members.values()):
+            member.owed = max(sum(each.fetching for each in self.members.values()) // len(self.members), 1)
         self._selector.register(member.channel.socket, selectors.EVENT_READ, member)
         return member
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable
 
+from longline.core.errors import ClusterError
 from longline.core.folder import JobFolder, replace_file
 from longline.engine.cluster.dialling import Dialler
 from longline.engine.cluster.machines import Machines
@@ -35,7 +36,10 @@ class ClusterPool(Pool):
         self._cleanup.callback(self._machines.close)
 
     def vacancies(self, working: int) -> int:
-        ready = self._machines.ready()
+        try:
+            ready = self._machines.ready()
+        except ClusterError as error:
+            raise ClusterError(f"{error}, and the same command will go on") from None
         was_waiting, self._is_waiting = (
             self._is_waiting,
             not (ready or working or self._machines.has_usable()),

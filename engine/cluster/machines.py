@@ -125,9 +125,7 @@ class Machines:
                     "runs there, and that both sides use TLS with the same authority or neither does"
                 )
             if not answered:
-                self._failure = ClusterError(
-                    f"the Dask scheduler at {address} has gone; once it is back, run the same command to go on"
-                )
+                self._failure = ClusterError(f"the Dask scheduler at {address} has gone; start it again")
                 await asyncio.sleep(_ROLL_CALL_SECONDS)
 
     async def _start(self) -> None:

@@ -9,7 +9,9 @@ import pytest
 import trustme
 
 import longline
+from longline.core.folder import JobFolder
 from longline.core.status import Status
+from longline.engine import control
 from longline.engine.cluster import remote
 from tests.clusters import frozen, kill, signal_machine
 from tests.crawls import Crawled, children_of, command, start, wait_until
@@ -321,7 +323,8 @@ def test_watching_has_workers_only_during_its_passes_and_outlasts_a_cluster_that
         wait_until(lambda: not any(map(children_of, steady.machines)))
         with monkeypatch.context() as away:
             away.setattr(remote, "_our_version", lambda: "0.0.9")
-            command("add", folder, f"{site.url}/added")
+            away.setattr(control, "_ANSWER_SECONDS", 0)
+            control.add_seeds(JobFolder(folder), [f"{site.url}/added"])
             wait_until(lambda: "will be tried again: no machine" in str(status(folder).get("remarks")))
         wait_until(lambda: "/added" in site.paths)
     finally:
