@@ -81,7 +81,7 @@ def _parse_typed(text: str) -> can_ada.URL:
 def typed_url(text: str) -> str:
     """A URL as a person gives it, perhaps with no scheme. Raises ValueError."""
     try:
-        url = Base(_parse_typed(text).href).resolve("#")
+        url = Base(_parse_typed(text).href).resolve("")
     except (ValueError, TypeError):
         url = None
     if url is None:

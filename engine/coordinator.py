@@ -255,7 +255,8 @@ class Coordinator:
         commands = list(control.pending(self._folder))
         self._commit()
         for _, command in commands:
-            self._seeding.widen(command.urls)
+            if command.urls:
+                self._seeding.widen(command.urls)
             if self.phase in (Phase.RUNNING, Phase.PAUSED):
                 phases = {"pause": Phase.PAUSED, "resume": Phase.RUNNING, "stop": Phase.STOPPED}
                 self.phase = phases.get(command.action, self.phase)

@@ -7,26 +7,23 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 import xxhash
 
-from longline.core.errors import JobError
-from longline.core.folder import JobFolder, replace_file
+from longline.core.folder import JobFolder
 from longline.core.lease import Rejection
 from longline.core.link import Hop, Link
 from longline.core.seeds import SeedRoots
 from longline.core.status import Status
-from longline.core.text_files import read_lines
+from longline.engine.added_seeds import read_added, write_added
 from longline.engine.review import Review
 from longline.frontier.database import Space
 from longline.frontier.entry import Entry, State
 from longline.frontier.table import Table
 from longline.jobs.job import Job
-from longline.jobs.seeds import read_seeds
 from longline.processors.scope import Scope
 
 _SEEDS = Space.META + b"seeds"
 _SCOPE = Space.META + b"scope"
 _TELL_EVERY = 20_000  # seeds
 _NOT_A_SEED = Rejection("seeds", Status.OUT_OF_SCOPE, logged=False)
-_ADDED_HEADING = "# Seeds given to `longline add`. Delete one's line, and the next run leaves it out."
 
 
 class Redirected(msgspec.Struct, array_like=True):
@@ -48,7 +45,7 @@ class Seeding:
         self._roots = roots
         self._own_seeds = job.seeds.signature()
         self._added_file = folder.added_seeds
-        self._added = dict.fromkeys(read_seeds(self._added_file) if self._added_file.exists() else ())
+        self._added = dict.fromkeys(read_added(self._added_file))
         self.review = Review(table, self.judge)
 
     def follow_job(self, tell: Callable[[str], None]) -> None:
@@ -74,12 +71,9 @@ class Seeding:
 
     def widen(self, urls: list[str]) -> None:
         """Add the operator's seeds, and bring back the rejected links that they put in scope."""
-        if new := [url for url in dict.fromkeys(urls) if url not in self._added]:
-            file = self._added_file
-            lines = [*read_lines(file, JobError)] if file.exists() else [_ADDED_HEADING]
-            replace_file(file, "".join(f"{line}\n" for line in lines + new).encode())
-            self._added |= dict.fromkeys(new)
-            self._database.put(_SEEDS, self._seeds_signature())
+        write_added(self._added_file, urls)
+        self._added |= dict.fromkeys(urls)
+        self._database.put(_SEEDS, self._seeds_signature())
         for url in urls:
             self._add(self._seed(url))
         if self._roots.changed and self._table.counts.states[State.REJECTED]:

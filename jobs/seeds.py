@@ -20,6 +20,7 @@ _URL_LIKE = re.compile(
     r"(\w+://|(localhost|\[[\da-f:]+\]|[\w-]+(\.[\w-]+)+\.?)(:\d+)?([/?#]|$))",
     re.IGNORECASE,
 )
+_SEVERAL = re.compile(r"[\s,，;；]https?://|^(https?://)?[^/@,，;；、]*+[^/@]++(/|$)")
 _HEADING = re.compile(r'[ "]*(urls?|links?|网址|链接)[ "]*', re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|NAME\?|[A-Z/0]+!)")  # and not a spreadsheet's error, such as #DIV/0!
 _REMARK = re.compile(r"\s#.*")
@@ -33,7 +34,7 @@ class SeedUrl(str):
 
 
 def seed_url(text: str) -> SeedUrl:
-    if re.search(r"[\s,，;；]https?://|^(https?://)?[^/@,，;；、]*+[^/@]++(/|$)", text) and "?" not in text:
+    if "?" not in text and _SEVERAL.search(text):
         raise ValueError("one URL (separate several with `, ` inside [brackets])")
     seed = SeedUrl(typed_url(text))
     seed.credentials = typed_credentials(text) if "@" in text else None
@@ -51,7 +52,7 @@ class Seeds(Options):
     def __iter__(self) -> Iterator[str]:
         yield from map(str, self.urls)
         if self.file:
-            seeds = read_seeds(self.file)
+            seeds = _read_seeds(self.file)
             if not (first := next(seeds, None)):
                 raise JobError(f"{self.file} holds no URLs")
             yield first
@@ -70,7 +71,7 @@ class Seeds(Options):
         return repr((self.urls, digest.hexdigest()))
 
 
-def read_seeds(file: Path) -> Iterator[str]:
+def _read_seeds(file: Path) -> Iterator[str]:
     lines = read_lines(file, JobError)
     head = list(itertools.islice(lines, 3 * _MOST_TITLE_ROWS))
     reader = csv.reader(itertools.chain(head, lines), delimiter=_separator(head, file))

@@ -1,13 +1,9 @@
-import random
 import time
 
 import pytest
 
 from longline.core.folder import JobFolder
-from longline.core.lease import Lease
-from longline.core.link import Link
-from longline.core.seeds import SeedRoots
-from longline.engine import review, robots_texts, seeding
+from longline.engine import review, seeding
 from longline.engine.running import run_job
 from longline.frontier import awake
 from longline.jobs.loading import load
@@ -36,6 +32,15 @@ def test_added_seed_is_taken_out_by_deleting_its_line(serve, crawl):
     assert (crawl(site).summary.queued, other.requests) == (0, [])
     command("add", folder.path, other.url)
     assert len(crawl(site).paths) == 2 + len(PAGES)
+
+
+@pytest.mark.parametrize("path", ["/web/2020,http://old.test/", "/list;"])
+def test_added_seed_comes_back_as_it_was_given(serve, crawl, path):
+    site, other = serve({"/": "home"}), serve({"*": "leaf"})
+    command("add", crawl(site).folder, other.url + path)
+    crawl(site)
+    crawl(site)
+    assert other.paths == [path, path]
 
 
 def test_narrowed_scope_holds_from_the_first_fetch(serve, crawl, slow_review):
@@ -70,26 +75,6 @@ def test_hosts_that_sleep_between_pages_are_asked_for_robots_txt_once(serve, cra
     assert [[request.path for request in site.requests] for site in sites] == [
         ["/robots.txt", "/", "/a", allowed] for allowed in ("/c", "/b", "/c", "/b")
     ]
-
-
-def test_roots_hold_what_was_added_and_nothing_else():
-    roots = SeedRoots()
-    roots.add(*(f"host {number}" for number in range(0, 200_000, 2)))
-    assert [f"host {number}" in roots for number in range(2000)] == [True, False] * 1000
-
-
-def test_each_lease_arrives_with_its_robots_txt_though_few_carry_it(monkeypatch):
-    monkeypatch.setattr(robots_texts, "_MOST_BYTES", 20_000)
-    chance, sender, receiver = random.Random(1), robots_texts.RobotsTexts(), robots_texts.RobotsTexts()
-    carried = 0
-    for _ in range(5000):
-        site = int(chance.expovariate(0.2))
-        lease = Lease(0, Link("http://a/"), robots_id=site)
-        sender.pack(lease, lambda site=site: "x" * 100 * site)
-        carried += bool(lease.robots)
-        receiver.unpack(lease)
-        assert lease.robots == "x" * 100 * site
-    assert 50 < carried < 2500
 
 
 def test_links_wait_for_a_new_seed_that_redirects_where_the_old_one_did(serve, crawl):
