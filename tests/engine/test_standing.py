@@ -10,13 +10,14 @@ from longline.analysis.harvest import HarvestCounter
 from longline.core.crawl_log import log_line, logged_in
 from longline.core.folder import JobFolder
 from longline.core.link import Link
-from longline.engine import control, digest, survey
+from longline.engine import control, survey
 from longline.engine.history import History, Sample
 from longline.engine.log_reading import blocks, lines_with, tail
 from longline.engine.running import run_job
 from longline.engine.status import read_status
 from longline.frontier import awake
 from longline.jobs.loading import load
+from longline.web.console import digest
 from longline.web.console.digest import Digester
 from tests.server import Reply, links
 
