@@ -52,7 +52,7 @@ def furnished(tmp_path_factory, demo_site):
         reader.save(name, text)
     reader.type("longline run news.yaml && longline run daily.yaml")
     reader.type("longline import books.jsonl --dir crawls/shop --title name")
-    reader.type("cp -r crawls/news crawls/blogs && cp -r crawls/news crawls/docs")
+    reader.type("for name in blogs docs site; do cp -r crawls/news crawls/$name; done")
     reader.type("cat crawls/news/warc/*.warc.gz > old.warc.gz")
     return reader.folder
 
