@@ -77,7 +77,7 @@ class Table:
             entry.link.private |= link.private
             self.requeue(entry)
         else:
-            self._found_again(entry, link)
+            self._found_again(entry, link, accepted=rejection is None)
         return False
 
     def respell(self, seed: Link) -> None:
@@ -202,7 +202,7 @@ class Table:
             entry.route = copy.copy(route)
             self.save(entry)
 
-    def _found_again(self, entry: Entry, link: Link) -> None:
+    def _found_again(self, entry: Entry, link: Link, *, accepted: bool) -> None:
         known = entry.link
         is_different = (link.data and link.data != known.data) or link.private != known.private
         if is_different and link.via == known.via and (link.data or not known.data):
@@ -214,7 +214,7 @@ class Table:
         if link.again and not known.again:
             known.again = True
             self.save(entry)
-        shallower = link.depth < known.depth
+        shallower = accepted and link.depth < known.depth  # a page is judged again by its route
         if shallower:
             known.hop, known.hops, known.path, known.via = link.hop, link.hops, link.path, link.via
             known.redirects = link.redirects

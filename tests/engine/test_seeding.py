@@ -103,6 +103,17 @@ def test_page_that_is_linked_to_stays_when_it_is_no_longer_a_seed(serve, crawl, 
     assert ("/linked" in paths, "/unlinked" in paths) == (True, False)
 
 
+def test_page_keeps_the_route_that_put_it_in_scope_though_a_rejected_one_is_shorter(serve, crawl):
+    other = serve({"*": "logo"})
+    pages = {"/": links("/a"), "/a": f'<img src="{other.url}/logo">'}
+    site = serve(pages | {"/late": links(f"{other.url}/logo")})
+    seeds, job = [site.url, f"{site.url}/late"], {"extract": [{"links": {"embeds": True}}, "text"]}
+    crawl(site, limits={"pages": 2}, **job)
+    crawl(seeds, limits={"pages": 1}, **job)
+    crawl(seeds, scope={"exclude": ["/other"]}, **job)
+    assert other.paths == ["/logo"]
+
+
 def test_seed_is_fetched_as_it_is_now_spelled(serve, crawl):
     site = serve({"*": "home"})
     crawl(f"{site.url}/?jsessionid=stale")
