@@ -64,7 +64,7 @@ def reader(tmp_path, furnished, demo_site):
 
 def carry_out(reader, command):
     _, name, *arguments = shlex.split(command)
-    if "--cluster" in arguments:  # tests/cluster runs these; here only their options are checked
+    if "--cluster" in arguments:  # tests/engine/cluster runs these; here only options are checked
         COMMANDS[name].make_parser(click.Context(COMMANDS[name])).parse_args(arguments)
     elif name == "serve":
         server = reader.serve(command)
