@@ -55,6 +55,8 @@ class Page:
         """Set to False, before `links` runs, to follow none of the links that it would find."""
         self.recheck = False
         """Set to True for a list page: like a seed, it is then fetched again in every later pass."""
+        self.conditional = True
+        """Set to False if the same body may yield something else next time: it is then always fetched whole."""
         self.records: list[Record] = []
         self.marks: dict[str, Any] = {"credentials": True} if lease.link.private else {}
         """Given to each record that is made from here on."""

@@ -152,7 +152,7 @@ class Fetch(Options):
     max_size: Size = 50_000_000
     """The most bytes of a body that are kept, after decompression."""
     retries: Count = 3
-    """Further attempts after a network failure, a cut body or a 408, 429 or 5xx."""
+    """Further attempts after a network failure, a cut body, or a status that may pass, such as 429 or 503."""
     user_agent: HeaderText = "Longline/0.1"
     """Its first word is the name looked for in robots.txt."""
     contact: HeaderText = ""

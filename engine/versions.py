@@ -82,7 +82,7 @@ class Versions:
 
     def _is_settled_by_body(self, page: Page) -> bool:
         """Whether the same body means that there is nothing new to learn from the page."""
-        if page.response.truncated or page.link.method != "GET" or page.sheet.fetch.render:
+        if page.response.truncated or page.link.method != "GET" or not page.conditional:
             return False
         # Observers follow what lists lead to. A sitemap or a feed has ended its page.
         return not self._is_observed or not (

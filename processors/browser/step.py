@@ -55,6 +55,7 @@ class RenderPage(Processor):
             and response.complete
             and render.covers(page.url)
         ):
+            page.conditional = False
             await self._browser.render(page, render)
 
     async def close(self) -> None:

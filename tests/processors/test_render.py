@@ -46,6 +46,18 @@ def test_text_and_links_that_scripts_make_are_read_in_the_pages_charset(serve, r
     assert {request.headers["user-agent"] for request in site.requests} == {"Longline/0.1"}
 
 
+def test_a_refresh_sees_new_data_behind_a_page_that_is_itself_unchanged(serve, render):
+    def home(request):
+        if "if-none-match" in request.headers:
+            return Reply(status=304)
+        return Reply(page("get('/data').then(show)"), headers={"ETag": '"same"'})
+
+    site = serve({"/": home, "/data": "old"})
+    render(site)
+    site.pages["/data"] = "new"
+    assert render(site, refresh=True)["/"].text == "new"
+
+
 def test_only_the_chosen_site_and_pattern_are_rendered_and_scripts_are_fetched_once(serve, render):
     paths = ["/app/item1", "/app/item2", "/app/other", "/item3"]
     site = serve(
