@@ -73,22 +73,24 @@ class Desk:
         workers: int | None = None,
         most_waiting: int = MOST_WAITING,
         time_limit: float = TIME_LIMIT,
+        costly_turn: asyncio.Lock | None = None,
     ) -> None:
         """It starts and ends `workers` scanning processes of its own, one a core by default.
 
         To have them elsewhere, give `pools`, which is called for each lane as `pools(workers, nice=)`.
+        Desks that share processes share a `costly_turn` too, so that waiting is no part of the time limit.
         """
         paths = list(folders)
 
-        def lane(nice: int, idle_seconds: float) -> Lane:
+        def lane(nice: int, idle_seconds: float, turn: asyncio.Lock | None = None) -> Lane:
             pool = (
                 pools(workers, nice=nice)
                 if pools
                 else Residents(workers, nice=nice, idle_seconds=idle_seconds)
             )
-            return Lane(Searcher(paths, pool, history=history, public=not private, warm=True), pool)
+            return Lane(Searcher(paths, pool, history=history, public=not private, warm=True), pool, turn)
 
-        self._shared, self._costly = lane(0, 0), lane(nice=5, idle_seconds=300)
+        self._shared, self._costly = lane(0, 0), lane(nice=5, idle_seconds=300, turn=costly_turn)
         self._most_waiting, self._time_limit = most_waiting, time_limit
         self._warn_once = lru_cache(maxsize=1024)(partial(_log.warning, "%s"))
         self._tasks: list[asyncio.Task[None]] = []

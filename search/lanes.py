@@ -29,11 +29,11 @@ class AbandonedError(LonglineError):
 
 
 class Lane:
-    def __init__(self, searcher: Searcher, residents: StandingPool) -> None:
-        """`residents` are the searcher's pool."""
+    def __init__(self, searcher: Searcher, residents: StandingPool, turn: asyncio.Lock | None) -> None:
+        """`residents` are the searcher's pool. Lanes with the same `turn` run one job at a time between them."""
         self.searcher, self._residents = searcher, residents
         self.waiting: deque[list[Ticket]] = deque()
-        self._arrived, self._turn = asyncio.Event(), asyncio.Lock()
+        self._arrived, self._turn = asyncio.Event(), turn or asyncio.Lock()
         self._thread = ThreadPoolExecutor(1, "longline-search")
         self._abandoned, self._progressed = False, 0.0
         searcher.on_progress = self._on_progress
@@ -64,6 +64,8 @@ class Lane:
         `patience` seconds in which no task of the pool has ended.
         """
         async with self._turn:
+            if answers and all(answer.done() for answer in answers):
+                raise AbandonedError
             self._abandoned = False
             self._progressed = began = time.monotonic()
             running = asyncio.get_running_loop().run_in_executor(self._thread, job)

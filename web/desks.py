@@ -96,6 +96,7 @@ class _Seat:
                     history=self._history,
                     workers=self._settings.workers,
                     most_waiting=self._settings.most_waiting,
+                    costly_turn=self._scanners.costly_turn,
                 ).__aenter__()
                 if self.desk:
                     self._leaving[self.desk] = asyncio.create_task(self._dismiss(self.desk))

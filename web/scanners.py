@@ -1,5 +1,6 @@
 """The server's one set of scanning processes, at which its desks take turns."""
 
+import asyncio
 import logging
 import threading
 from collections.abc import Callable, Generator, Sequence
@@ -18,6 +19,7 @@ class Scanners:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._pools: dict[int, tuple[StandingPool, threading.Lock]] = {}
+        self.costly_turn = asyncio.Lock()
 
     def __call__(self, workers: int | None, *, nice: int) -> StandingPool:
         if nice not in self._pools:
