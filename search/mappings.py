@@ -6,6 +6,8 @@ import threading
 import time
 from typing import BinaryIO, NamedTuple
 
+from longline.core.folder import OPEN
+
 _MOST_FILES = 100  # each holds a descriptor, of which macOS allows 256
 _LEAST_BYTES = 1 << 20
 _IDLE_SECONDS = 120  # a mapping also holds the disk space of a file that `compact` has deleted
@@ -17,6 +19,8 @@ class Stamp(NamedTuple):
     inode: int
     size: int
     modified: int
+    unfinished: bool
+    """Only such a file can grow. Any other that is longer has been written again."""
 
 
 class _Kept(NamedTuple):
@@ -35,7 +39,8 @@ def mapping(file: BinaryIO, length: int, *, keep: bool) -> tuple[mmap.mmap, Stam
     It is unmapped with its last reference: closing it would fail while a traceback holds a view.
     """
     stat = os.fstat(file.fileno())
-    stamp, kept = Stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns), _kept.get(file.name)
+    stamp = Stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns, file.name.endswith(OPEN))
+    kept = _kept.get(file.name)
     if kept and kept.stamp == stamp and len(kept.data) >= length:
         data = kept.data
     else:

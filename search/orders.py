@@ -37,7 +37,7 @@ class Line:
         self._job = 0
 
     def order(self, job: int, task: bytes, items: Iterable[tuple[int, Any]]) -> None:
-        order = Order(job, str(Path.cwd()), b"" if job == self._job else task, list(items))
+        order = Order(job, _directory(), b"" if job == self._job else task, list(items))
         self._job = job
         self.send(order)
 
@@ -56,6 +56,13 @@ class Line:
         except (EOFError, OSError):
             return None
         return reply
+
+
+def _directory() -> str:
+    try:
+        return str(Path.cwd())
+    except FileNotFoundError:  # it has been deleted, and so no folder is named from it
+        return ""
 
 
 def obey(connection: "Connection[Any, Any]", idle_seconds: float | None = None) -> NoReturn:

@@ -67,7 +67,9 @@ class Residents:
                     if error:
                         raise error
                     yield result
-            except (KeyboardInterrupt, SystemExit):  # a message may be half read
+            except (GeneratorExit, LonglineError):
+                raise
+            except BaseException:  # a signal handler may raise anything, while a message is half read
                 self._end_all()
                 raise
             finally:

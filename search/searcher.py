@@ -35,7 +35,7 @@ Outcome = Results | QueryError | Plan | None
 
 SHARE_BYTES = 32 << 20
 _HITS_A_TASK = 25
-_REFERRING = re.compile(r"(?i)(via|marks|duplicate_of)(\.|$)")  # may give away a private page's address
+_REFERRING = re.compile(r"(?i)(via|marks|duplicate_of|notice)(\.|$)")  # may hold a private page's address
 _FEW_HITS = 1_000_000  # in all, which no pass minds
 
 

@@ -66,7 +66,7 @@ def catalogued(block: Block, *, keep: bool) -> Iterator[tuple[Catalog, list[tupl
         catalog = None
         if keep and (kept := _shelf.take(key)) and kept.catalog.end <= len(data):
             kept.catalog.data = data
-            grown = stamp.inode == kept.stamp.inode and stamp.size > kept.stamp.size
+            grown = kept.stamp.unfinished and stamp.inode == kept.stamp.inode and stamp.size > kept.stamp.size
             if (grown or stamp == kept.stamp) and kept.last_line == _last_line(kept.catalog):
                 catalog = kept.catalog
         catalog = catalog or Catalog(start)

@@ -2,10 +2,12 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from datetime import date
 
 import msgspec
@@ -15,6 +17,7 @@ import longline
 from longline.core.folder import Extent, JobFolder, Manifest
 from longline.engine.compaction import compact
 from longline.scanner.desk import Busy, Desk
+from longline.scanner.orders import Line
 from longline.scanner.pool import DiedError
 from longline.scanner.request import Request
 from longline.scanner.residents import Residents
@@ -233,7 +236,8 @@ def test_a_folder_may_be_compacted_during_a_pass_and_ids_outlast_it(at_desk, ser
         assert not compact(JobFolder(folder)).held_by_readers
         return {(await desk.record(id=hit.id)).text for hit in during}
 
-    assert at_desk(folder, visit, pool := Here()) == {"moth new", "moth kept"}
+    pool = Here()
+    assert at_desk(folder, visit, pool) == {"moth new", "moth kept"}
 
 
 def test_residents_outlast_a_map_and_are_replaced_when_they_die():
@@ -270,3 +274,46 @@ def test_a_python_program_is_never_forked(store, monkeypatch):
     monkeypatch.setattr("longline.searching.SHARE_BYTES", 100)
     monkeypatch.delattr(os, "fork")
     assert longline.search("moth", store(page("a", "moth"), page("b", "moth")), workers=2).total == 2
+
+
+def test_a_program_may_search_from_a_directory_that_has_been_deleted(store, monkeypatch, tmp_path):
+    monkeypatch.setattr("longline.searching.SHARE_BYTES", 100)
+    folder = store(page("a", "moth"), page("b", "moth"))
+    (gone := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert longline.search("moth", folder, workers=2).total == 2
+
+
+def test_a_signal_handler_that_raises_amid_a_reply_spoils_no_later_map(monkeypatch):
+    def half_read(line):
+        os.read(line.connection.fileno(), 4)
+        raise RuntimeError
+
+    with closing(Residents(1)) as pool:
+        [before] = pool.map(eval, [whoami := "__import__('os').getpid()"])
+        with monkeypatch.context() as patch:
+            patch.setattr(Line, "receive", half_read)
+            with pytest.raises(RuntimeError):
+                list(pool.map(eval, ["1"]))
+        with pytest.raises(ProcessLookupError):
+            os.kill(before, 0)
+        assert list(pool.map(eval, [whoami])) != [before]
+
+
+def test_a_finished_file_that_is_written_again_and_longer_is_read_afresh(at_desk, store):
+    folder = store(page("a", "moth", category="old"), page("b", "moth"))
+    edited = store(page("a", "moth", category="new"), page("b", "moth"), page("c", "moth"))
+
+    async def visit(desk):
+        shutil.copytree(edited, folder, dirs_exist_ok=True)  # into the same inodes
+        return await desk.ask(Request("moth", facets=True))
+
+    assert counts(at_desk(folder, visit).facets["category"]) == {"new": 1}
+
+
+@pytest.mark.parametrize("name", ["via", "marks.duplicate_of", "duplicate_of", "notice"])
+def test_what_may_name_a_private_page_cannot_be_searched(at_desk, store, name):
+    folder = store(page("a", marks=dict.fromkeys(("duplicate_of", "notice"), "http://hidden.test/4")))
+    with pytest.raises(longline.QueryError, match="cannot be searched here"):
+        at_desk(folder, lambda desk: desk.ask(Request(f"{name}:hidden")))
