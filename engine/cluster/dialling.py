@@ -13,7 +13,7 @@ try:
     from distributed.core import send_recv
     from distributed.security import Security
 except ImportError:
-    raise ClusterError("a cluster needs Dask: pip install 'longline[cluster]'") from None
+    raise ClusterError("a cluster needs Dask; in Longline's clone, run: pip install '.[cluster]'") from None
 
 _PORT = 8786
 _CONNECT_SECONDS = 2.0  # Dask tries again for this long, so it is also what a wrong address costs

@@ -24,7 +24,7 @@ _BROWSERS = (
 
 def find_browser(render: Render) -> str:
     if importlib.util.find_spec("playwright") is None:
-        raise JobError('`render` needs Playwright; install the extra `browser`: pip install ".[browser]"')
+        raise JobError("`render` needs Playwright; in Longline's clone, run: pip install '.[browser]'")
     if found := next(
         filter(None, map(shutil.which, [render.browser] if render.browser else _BROWSERS)), None
     ):

@@ -225,5 +225,5 @@ def test_a_password_may_be_typed_plain_or_escaped():
 
 def test_a_missing_driver_is_named_when_the_job_is_loaded(crawl, monkeypatch):
     monkeypatch.setitem(sys.modules, "pymysql", None)
-    with pytest.raises(JobError, match=r"pymysql is not installed; run: pip install 'longline\[sql\]'"):
+    with pytest.raises(JobError, match=r"pymysql is not installed; .* pip install '\.\[sql\]'"):
         crawl("http://127.0.0.1/", write=[{"sql": "mysql://127.0.0.1/db"}])

@@ -77,7 +77,7 @@ class SqlWriter(Writer):
         driver = self.url.partition("://")[0].partition("+")[2]
         for module in ("sqlalchemy", *_DRIVERS & {driver}):
             if importlib.util.find_spec(module) is None:
-                raise ValueError(f"{module} is not installed; run: pip install 'longline[sql]'")
+                raise ValueError(f"{module} is not installed; in Longline's clone, run: pip install '.[sql]'")
 
     def expect(self, fields: list[str]) -> None:
         self.fields = fields

@@ -72,7 +72,7 @@ def test_a_missing_extra_is_named(serve, tmp_path):
     )
     assert (done.returncode, done.stderr) == (
         2,
-        "longline: a cluster needs Dask: pip install 'longline[cluster]'\n",
+        "longline: a cluster needs Dask; in Longline's clone, run: pip install '.[cluster]'\n",
     )
 
 
