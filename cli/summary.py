@@ -107,6 +107,10 @@ def closing_lines(summary: Summary, *, watching: bool = False) -> list[str]:
             "refused",
             summary.refused and f"{counted(summary.refused, 'page')}, by robots.txt or the address guard",
         ),
+        (
+            "truncated",
+            summary.truncated and f"{counted(summary.truncated, 'page')}, read only in part; see crawl.log",
+        ),
         ("links cut", rejected),
         ("malformed", summary.bad_links and counted(summary.bad_links, "link")),
         ("replaced", summary.workers_lost and f"{counted(summary.workers_lost, 'worker')} that died or hung"),

@@ -97,6 +97,7 @@ class Outcome(msgspec.Struct, array_like=True, gc=False):
     robots: Robots | None = None
     notes: dict[str, Any] | None = None
     """From the steps of the chain, for observers."""
+    truncated: bool = False
 
     @property
     def redirected(self) -> bool:

@@ -30,6 +30,8 @@ MOST_TAGS = 4_000_000  # a tree takes far more memory than its markup
 MOST_LINKS = 1_000_000
 MOST_LINK_CHARACTERS = 100_000_000  # a long <base> is part of every link
 
+_TRUNCATION = re.compile(r"[a-z]+Trunc\b")  # as Heritrix names such annotations
+
 
 class Page:
     """Steps read `response`, and add to `links` and `records`. Parsed forms are built on first use."""
@@ -88,6 +90,13 @@ class Page:
     @property
     def fields(self) -> dict[str, Any]:
         return self.record.fields
+
+    @property
+    def truncated(self) -> bool:
+        """Whether some of its body, markup, text or links was wanted and went unread."""
+        if self.response.truncated:
+            return not self.response.dropped
+        return any(map(_TRUNCATION.match, self.annotations))
 
     def new_record(self) -> Record:
         """A blank record that says where it came from. Append it to `records` to save it."""

@@ -62,6 +62,7 @@ class Gauge:
             unchanged=tally.unchanged,
             failed=tally.failed,
             refused=tally.refused,
+            truncated=tally.truncated,
             bad_links=tally.bad_links,
             bytes=tally.bytes,
             seconds=round(tally.seconds, 3),

@@ -137,6 +137,7 @@ class Settlement:
         tally.pages += 1
         tally.answered += 200 <= status < 300 or outcome.unchanged
         tally.failed += failed
+        tally.truncated += outcome.truncated and not failed
         tally.saved += outcome.saved
         tally.unchanged += outcome.unchanged
         return True

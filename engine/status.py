@@ -56,6 +56,8 @@ class Summary(msgspec.Struct, kw_only=True):
     failed: int
     refused: int
     """By robots.txt or the address guard."""
+    truncated: int = 0
+    """Pages that were fetched, but of which only part could be read."""
     bad_links: int
     bytes: int
     seconds: float

@@ -110,6 +110,7 @@ class Visitor:
             version if conclusive else None,
             page.robots,
             page.notes or None,
+            page.truncated,
         )
 
     def _sift(self, page: Page) -> tuple[list[Candidate], Edges | None]:

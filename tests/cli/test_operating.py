@@ -19,6 +19,13 @@ def test_init_check_run_and_grep(serve, tmp_path):
     assert command("grep", "考研", "crawls/news", cwd=tmp_path).stdout == f"{site.url}/a:考研招生\n"
 
 
+def test_summary_counts_the_pages_that_were_read_only_in_part(serve, tmp_path):
+    deep = Reply("<urlset>" + "<a>" * 300, type="text/xml")
+    site = serve({"/": links("long", "sitemap.xml"), "/long": "word " * 1000, "/sitemap.xml": deep})
+    ended = command("run", site.url, "--set", "fetch.max_size=2KB", cwd=tmp_path)
+    assert "  truncated  2 pages, read only in part; see crawl.log\n" in ended.stdout
+
+
 def test_invalid_job_is_one_line_and_makes_no_folder(write, tmp_path):
     write("a.yaml", "seeds: [127.0.0.1:9]\nscope: {max_dept: 1}")
     ended = command("run", "a.yaml", cwd=tmp_path)

@@ -67,6 +67,7 @@ def test_cut_bodies_are_retried_then_marked(serve, crawl):
         {"truncated": "disconnect"}
     ] * 2 + [{}]
     assert crawled.logged("/half").annotations == "2t,disconnectTrunc"
+    assert crawled.summary.truncated == 2
 
 
 def test_closed_kept_alive_connection_costs_no_retry(serve, crawl):
@@ -100,6 +101,7 @@ def test_large_file_that_no_step_wants_is_dropped_after_its_start(serve, crawl):
     crawled = crawl(serve({"/": links("film"), "/film": video}))
     assert (crawled.paths, crawled.logged("/film").annotations) == (["/"], "unwanted")
     assert int(crawled.logged("/film").size) < 200_000
+    assert crawled.summary.truncated == 0
 
 
 def test_redirects_as_servers_really_send_them(serve, crawl):

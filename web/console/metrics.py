@@ -24,6 +24,7 @@ _COUNTERS = [
     ("pages", "pages", "Requests for pages that reached a final outcome in this pass."),
     ("failed_pages", "failed", "Pages that failed in this pass."),
     ("refused_pages", "refused", "Pages that robots.txt or the address guard refused in this pass."),
+    ("truncated_pages", "truncated", "Pages of which only part could be read in this pass."),
     ("records", "saved", "Records written in this pass."),
     ("downloaded_bytes", "bytes", "Bytes downloaded in this pass."),
     ("lost_workers", "workers_lost", "Workers that died or hung in this run."),
