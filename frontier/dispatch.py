@@ -212,7 +212,7 @@ class Dispatcher:
         if host.health.in_doubt:
             if any(each.errand_out for each in host.origins):
                 return None
-            return self._errand(origin, Errand.PROBE, None, now)
+            return self._errand(origin, Errand.PROBE, now)
         if origin.errand_out or (self.has_quota and self._is_spent(host)):
             return None
         while (rank := queue.head()) and self._locks.may_look_further(origin):
@@ -222,13 +222,16 @@ class Dispatcher:
                 self._enlist(origin)
                 break
             politeness = self._sheets.of(entry.link.url).politeness
-            if politeness.robots and origin.robots_until <= now:
-                return self._errand(origin, Errand.ROBOTS, entry.link, now)
-            if not self._is_open(origin, host, politeness, now):
+            needs_robots = politeness.robots and origin.robots_until <= now
+            if not (needs_robots or self._is_open(origin, host, politeness, now)):
                 return None
-            queue.take()
             lock = self._policy.queue_key(entry.link, host.address)
-            if self._locks.acquire(lock, rank, origin):
+            if self._locks.is_taken(lock):
+                self._locks.hold_back(lock, queue.take(), origin)
+            elif needs_robots:
+                return self._errand(origin, Errand.ROBOTS, now, entry.link, lock)
+            else:
+                queue.take()
                 self._table.pin(entry)
                 self._paged_at = now
                 lease = Lease(next(self._ids), entry.link, Errand.PAGE, entry.tries, "", entry.version)
@@ -238,7 +241,10 @@ class Dispatcher:
                 )
         return None
 
-    def _errand(self, origin: Origin, errand: Errand, cause: Link | None, now: float) -> Ticket | None:
+    def _errand(
+        self, origin: Origin, errand: Errand, now: float, cause: Link | None = None, lock: str | None = None
+    ) -> Ticket | None:
+        """`cause` is the page that needs it, and `lock` that page's queue key."""
         # Among many dead hosts there is always one whose time has come, and the run would never end.
         if origin.given_up and not origin.wakes_at and now > self._paged_at + _QUIET_SECONDS:
             origin.stay_away(now)
@@ -252,7 +258,7 @@ class Dispatcher:
         origin.errand_out = True
         lease = Lease(next(self._ids), link, errand, origin.robots_tries if errand is Errand.ROBOTS else 0)
         return self._issue(
-            Ticket(lease, origin, host, politeness, now, host.gate.is_slow, crashes=origin.errand_crashes)
+            Ticket(lease, origin, host, politeness, now, host.gate.is_slow, b"", lock, origin.errand_crashes)
         )
 
     def _is_open(self, origin: Origin, host: Host, politeness: Politeness, now: float) -> bool:
@@ -273,6 +279,8 @@ class Dispatcher:
             origin.given_up = origin.is_away(now)
 
     def _issue(self, ticket: Ticket) -> Ticket:
+        if ticket.lock is not None:
+            self._locks.take(ticket.lock)
         ticket.origin.given_up = False
         ticket.host.gate.in_flight += 1
         self.in_flight += 1

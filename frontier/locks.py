@@ -15,16 +15,18 @@ class Locks:
         self._unclaimed: dict[str, None] = {}  # free keys that have waiters
         self._held = 0
 
-    def acquire(self, key: str, rank: bytes, origin: Origin) -> bool:
-        """Take the lock, or else hold the URL back until `wake` returns it to its queue."""
-        if key not in self._taken:
-            self._taken.add(key)
-            self._unclaimed.pop(key, None)
-            return True
+    def is_taken(self, key: str) -> bool:
+        return key in self._taken
+
+    def take(self, key: str) -> None:
+        self._taken.add(key)
+        self._unclaimed.pop(key, None)
+
+    def hold_back(self, key: str, rank: bytes, origin: Origin) -> None:
+        """Keep a URL whose lock is taken, until a release returns it to its queue."""
         heapq.heappush(self._waiting.setdefault(key, []), (rank, origin))
         origin.held += 1
         self._held += 1
-        return False
 
     def release(self, key: str) -> Origin | None:
         self._taken.remove(key)

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from longline.core.contracts import QueuePolicy
-from longline.core.lease import Answer, Release
+from longline.core.lease import Answer, Errand, Outcome, Release, Robots
 from longline.core.link import Link, fingerprint
 from longline.core.settings import Fetch, Politeness, Sheets, Site, SiteMatch
 from longline.core.urls import host_of
@@ -42,6 +42,11 @@ class Frontier:
     def finish(self, ticket, latency=0.0, address=""):
         self.dispatcher.release(ticket, Release(0, Answer.FINE, latency, address=address), self.now)
         self.table.finish(self.table[ticket.lease.link.key], 200)
+
+    def end_errand(self, ticket, outcome):
+        self.dispatcher.release(ticket, Release(0, Answer.FINE), self.now)
+        ticket.origin.errand_out = False
+        ticket.origin.robots_ended(outcome, self.now)
 
 
 def urls(tickets):
@@ -126,3 +131,18 @@ def test_leases_return_to_the_queue_when_the_frontier_is_opened_again(tmp_path):
     frontier.table.commit()
     frontier.table.database.close()
     assert urls(Frontier(tmp_path).take()) == ["http://a/2", "http://a/3"]
+
+
+def test_robots_txt_waits_for_the_queue_of_the_page_that_needs_it(tmp_path):
+    polite = Site(match=SiteMatch("*.test"), politeness=Politeness(robots=True))
+    frontier, asked = Frontier(tmp_path, Domain(), sites=[polite]), []
+    origins = [f"http://{name}.x.test" for name in "abc"]
+    frontier.offer(*(f"{origin}/page" for origin in origins))
+    while tickets := frontier.take():
+        (ticket,) = tickets
+        asked += urls(tickets)
+        if ticket.lease.errand is Errand.ROBOTS:
+            frontier.end_errand(ticket, Outcome(ticket.lease.id, 200, "", robots=Robots("")))
+        else:
+            frontier.finish(ticket)
+    assert sorted(asked) == [origin + path for origin in origins for path in ("/page", "/robots.txt")]

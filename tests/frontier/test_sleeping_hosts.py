@@ -23,12 +23,6 @@ def everywhere(**politeness):
     return [Site(match=SiteMatch("*.test"), politeness=Politeness(**politeness))]
 
 
-def end_errand(frontier, ticket, outcome):
-    frontier.dispatcher.release(ticket, Release(0, Answer.FINE), frontier.now)
-    ticket.origin.errand_out = False
-    ticket.origin.robots_ended(outcome, frontier.now)
-
-
 def drain(frontier, answer):
     """Until the run would end, with the clock moved on whenever there is nothing to do."""
     for _ in range(100_000):
@@ -71,7 +65,7 @@ def test_sleeping_host_keeps_its_robots_txt_and_its_delay(tmp_path):
         host = host_of(ticket.lease.link.url)
         asked.setdefault(host, []).append(frontier.now)
         if ticket.lease.errand is Errand.ROBOTS:
-            end_errand(frontier, ticket, Outcome(ticket.lease.id, 200, "", robots=Robots(host, 10.0)))
+            frontier.end_errand(ticket, Outcome(ticket.lease.id, 200, "", robots=Robots(host, 10.0)))
         else:
             assert ticket.lease.robots_id
             assert ticket.origin.robots_text() == host
@@ -103,7 +97,7 @@ def test_run_ends_though_some_dead_host_is_always_due_another_chance(tmp_path, m
 
     def time_out(ticket):
         frontier.now += 60
-        end_errand(frontier, ticket, Outcome(ticket.lease.id, Status.TIMED_OUT, ""))
+        frontier.end_errand(ticket, Outcome(ticket.lease.id, Status.TIMED_OUT, ""))
 
     drain(frontier, time_out)
     assert frontier.now < 101 * 60
@@ -144,7 +138,7 @@ def test_no_page_is_lost_and_no_host_is_hurried_whatever_happens(tmp_path, monke
             frontier.dispatcher.take_back(ticket, now)
         elif ticket.lease.errand is Errand.ROBOTS:
             robots = Robots(host) if luck > 0.2 else None
-            end_errand(frontier, ticket, Outcome(ticket.lease.id, 200, "", robots=robots, retry_in=5.0))
+            frontier.end_errand(ticket, Outcome(ticket.lease.id, 200, "", robots=robots, retry_in=5.0))
         elif luck < 0.2:
             frontier.table.retry(frontier.table[ticket.lease.link.key], now + 7)
         else:
