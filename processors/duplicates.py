@@ -50,7 +50,10 @@ class Duplicates(Processor):
         # With no content to go by, as in a scan or a page of pictures, only the same bytes are the same.
         exact = xxhash.xxh3_128_digest((titles if content else page.response.digest).encode() + content)
         sketch = self._sketch_of(content if self.similarity < 1 else b"")
-        entry = [page.link.key, page.url, exact, sketch.tobytes(), self._bands_of(sketch, self.similarity)]
+        # Private pages are filed apart, since one cannot stand for a public copy in a public search.
+        apart = b"private" if page.marks.get("credentials") else b""
+        bands = [apart + band for band in self._bands_of(sketch, self.similarity)]
+        entry = [page.link.key, page.url, apart + exact, sketch.tobytes(), bands]
         if (original := await self._ask(Originals.name, entry)) is None:
             return
         url, is_exact = original

@@ -60,6 +60,17 @@ def test_a_copy_takes_the_place_of_an_original_that_has_gone(serve, crawl):
     assert crawl(site, **job).paths == ["/copy"]
 
 
+@pytest.mark.parametrize("ending", ["", "阅读 31"])
+def test_a_public_page_is_no_copy_of_one_fetched_with_credentials(serve, crawl, ending):
+    public = serve({"/public": f"<p>{prose(1)}{ending}"})
+    onward = f'<a href="/copy"></a><a href="{public.url}/public"></a>'
+    members = serve({"/": f"<p>{prose(1)}{onward}", "/copy": f"<p>{prose(1)}{ending}"})
+    job = {"scope": {"within": "anywhere"}, "fetch": {"headers": {"X-Key": "secret"}}}
+    crawled = crawl(members, processors=[{"duplicates": "near"}], **job)
+    assert crawled.paths == ["/", "/public"]
+    assert (crawled["/"].marks, crawled["/public"].marks) == ({"credentials": True}, {})
+
+
 def test_pages_of_pictures_are_not_copies_of_each_other(serve, crawl):
     site = serve({"/": links("/1", "/2"), "*": lambda request: f'<img src="{request.path}.png">'})
     assert crawl(site, processors=[{"duplicates": "near"}]).paths == ["/", "/1", "/2"]
