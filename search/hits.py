@@ -62,7 +62,7 @@ def _chosen(stored: Stored, xml: bytes, names: tuple[str, ...]) -> dict[str, Any
 
     record = decode(xml)
     known = {name: getattr(record, name) for name in (*BUILT_IN, "fields", "marks")} | {"site": stored.site}
-    known = record.marks | known | record.fields
+    known = record.marks | known | record.fields | {"url": record.url}
     chosen = {}
     for name in names:
         found = [known[name]] if name in known else _below(known["fields"], name.removeprefix("fields."))

@@ -1,5 +1,6 @@
 """What a search page knows a record by: its site, type, category and date, its id, and whether it is private."""
 
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,13 +15,14 @@ class Labels(NamedTuple):
     type: str
     category: str
     date: str
-    """The day on which it was published, or else fetched."""
+    """The day on which it was published, or else this machine's day when it was fetched."""
 
 
 def labels_of(record: Stored) -> Labels:
     published = filter(None, map(_day, record.values("fields.published")))
     categories = record.values("fields.category") or [""]
-    return Labels(record.site, record.type, categories[0], next(published, record.fetched[:10]))
+    day = next(published, None) or _local_day(record.fetched[:16])
+    return Labels(record.site, record.type, categories[0], day)
 
 
 def is_private(record: Stored) -> bool:
@@ -40,3 +42,11 @@ def record_id(url: str, line: bytes) -> str:
 def _day(text: str) -> str | None:
     iso = as_date(text)
     return iso and f"{iso}-01"[:10]
+
+
+@lru_cache(maxsize=4096)
+def _local_day(utc_minute: str) -> str:
+    try:
+        return datetime.fromisoformat(f"{utc_minute}Z").astimezone().date().isoformat()
+    except (OverflowError, ValueError):  # at an end of the calendar, as some programs' "no date" is
+        return utc_minute[:10]

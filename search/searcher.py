@@ -5,13 +5,15 @@ import os
 import re
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
+from functools import lru_cache
 from itertools import chain
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from longline.analysis.standing import Standing
-from longline.analysis.words import Splitter
+from longline.analysis.words import DICTIONARY, Splitter
 from longline.core.errors import QueryError
 from longline.scanner import lookup
 from longline.scanner.hits import Wanted, read_hits
@@ -55,13 +57,13 @@ class Searcher:
         """The last three are those of a View."""
         self._folders = [os.fspath(folder) for folder in folders]
         self._pool, self._share_bytes, self._view = pool or Forks(), share_bytes, View(history, public, warm)
-        self._splitter = Splitter.of_jobs(self._folders)
+        self._splitter_at = lru_cache(1)(lambda _: Splitter.of_jobs(self._folders))
         self.on_progress: Callable[[], None] = lambda: None
         """Called as each task of the pool ends. It may raise, to end the pass."""
 
     def plan(self, request: Request) -> Plan:
         """Raises QueryError for a malformed query, before it can spoil a pass that others share."""
-        plan = Plan(request, self._splitter)
+        plan = Plan(request, self._splitter())
         if self._view.public and (named := [name for name in fields_of(plan.tree) if _REFERRING.match(name)]):
             raise QueryError(f'"{min(named)}" cannot be searched here')
         return plan
@@ -102,6 +104,10 @@ class Searcher:
         found = self._map(lookup.Lookup(lookup.key_of(id, url), self._view), self._cut())
         return lookup.choose([version for versions in found for version in versions], id)
 
+    def _splitter(self) -> Splitter:
+        """A news crawl adds to its dictionary as it goes, so the files are read again when one has changed."""
+        return self._splitter_at(tuple(_version(Path(folder, DICTIONARY)) for folder in self._folders))
+
     def _cut(self) -> list[Share]:
         return cut(self._folders, self._share_bytes, history=self._view.history)
 
@@ -125,7 +131,7 @@ class Searcher:
         names = sorted(fields_of(plan.tree) & absent)
         notes = {name: problem(name, ", so it was searched for as text") for name in names}
         try:
-            return Plan(plan.request, self._splitter, plan.as_text | notes)
+            return Plan(plan.request, self._splitter(), plan.as_text | notes)
         except QueryError as error:
             return error
 
@@ -139,6 +145,14 @@ class Searcher:
         for (number, _), found in zip(tasks, self._map(read_hits, [task for _, task in tasks]), strict=True):
             hits[number] += found
         return hits
+
+
+def _version(file: Path) -> tuple[int, int] | None:
+    try:
+        stat = file.stat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns
 
 
 def _add_up(tallies: Iterable[Tally], merges: dict[int, Merge], whole: Whole) -> tuple[set[str], list[str]]:

@@ -119,7 +119,12 @@ class Stored:
         return found
 
     def column(self, name: str) -> list[str]:
-        """The values to sort or group by. Here a job's field hides the built-in element of its name."""
+        """The values to sort or group by. Here a job's field hides the built-in element of its name.
+
+        The URL is never hidden, since it is what tells records apart.
+        """
+        if name == "url":
+            return [self.url]
         if name == "site":
             return self.values("fields.site") or [self.site]
         if name in BUILT_IN:

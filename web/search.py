@@ -1,7 +1,7 @@
 """The search page, the stored copy of a page, and the same as JSON."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
@@ -118,7 +118,7 @@ async def search_page(request: Request, desks: OpenDesks, asked: Annotated[PageQ
         results = await _ask(request, desks, question)
     except (QueryError, Busy) as error:
         return problem_page(request, error, "search/refused.html", **form)
-    today = datetime.now(UTC).date()
+    today = datetime.now().astimezone().date()
     return render(
         request,
         "search/results.html",

@@ -101,6 +101,20 @@ def test_filters_are_values_and_dates_prefer_the_day_of_publishing(at_desk, libr
     assert results.total == len(expected)
 
 
+def test_an_open_desk_follows_changes_to_the_dictionary(at_desk, store):
+    folder = store(page("apart", "检索，全文，教程"))
+    dictionary = folder / "dictionary.txt"
+
+    async def visit(desk):
+        totals = []
+        for change in (dictionary.touch, lambda: dictionary.write_text("检索全文\n"), dictionary.unlink):
+            change()
+            totals.append((await desk.ask(Request("检索全文教程"))).total)
+        return totals
+
+    assert at_desk(folder, visit) == [1, 0, 1]
+
+
 def test_each_facet_leaves_out_its_own_filter(at_desk, library):
     facets = at_desk(library, lambda desk: desk.ask(Request("moth", site="a.test", facets=True))).facets
     assert counts(facets["site"]) == {"a.test": 2, "b.test": 1}

@@ -7,6 +7,7 @@ import longline
 from longline.web.settings import Settings
 from tests.analysis.news_logs import enter, filing
 from tests.crawls import children_of
+from tests.jobs import newsroom
 from tests.jobs.newsroom import PIECES
 from tests.web.folders import daily, university
 from tests.web.servers import Server
@@ -121,6 +122,16 @@ def test_an_article_whose_page_has_changed_is_still_found(web, folder, tmp_path)
     server = web(copy)
     assert server.visitor.get("/api/search?q=彗星").json()["total"] == 0
     assert headlines(server, q="彗星") == [PIECES["203"].headline]
+
+
+def test_a_query_finds_the_articles_of_a_job_that_has_a_field_named_url(web, serve, tmp_path):
+    rules = {"pages": [{"match": "/2024/", "fields": {"url": "h1"}}]}
+    folder, headline = tmp_path / "daily", PIECES["203"].headline
+    longline.run(newsroom.job(serve(newsroom.edition(1))) | rules, folder)
+    assert headlines(web(folder), q="彗星") == [headline]
+    assert [item.headline for item in longline.News(folder).latest("彗星")] == [headline]
+    [hit] = longline.search("彗星 fields.url:*", folder, fields=["url", "fields.url"])
+    assert hit.fields == {"url": hit.url, "fields.url": headline}
 
 
 def test_a_visitor_follows_a_story_with_no_javascript(server, browser):
