@@ -17,6 +17,9 @@ from longline.web.settings import Served, Settings
 
 CONSOLE = "/console"
 
+_NO_TOKEN = "This needs the token that the server printed when it started."
+_WRONG_TOKEN = "That is not this server's token. Each start has a new one, unless LONGLINE_TOKEN fixes it."
+
 _bearer = HTTPBearer(auto_error=False, description="The token that `longline serve` prints when it starts.")
 router = APIRouter(include_in_schema=False)
 
@@ -36,7 +39,7 @@ async def _admit(
             303, headers={name: signed_in.headers[name] for name in ("location", "set-cookie")}
         )
     else:
-        _check(request.cookies.get(_cookie_name(request), ""), settings.session)
+        _check(request.cookies.get(_cookie_name(request), ""), settings.session, _NO_TOKEN)
         if not (_from_our_origin(request) or (reading and _typed_or_followed(request))):
             raise HTTPException(403, "The console takes no requests from other sites.")
     request.state.operator = True
@@ -83,13 +86,9 @@ def _same(given: str, secret: str) -> bool:
     return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
-def _check(given: str, secret: str) -> None:
+def _check(given: str, secret: str, refusal: str = _WRONG_TOKEN) -> None:
     if not _same(given, secret):
-        raise HTTPException(
-            401,
-            "This needs the token that the server printed when it started.",
-            {"www-authenticate": "Bearer"},
-        )
+        raise HTTPException(401, refusal, {"www-authenticate": "Bearer"})
 
 
 def _from_our_origin(request: Request) -> bool:

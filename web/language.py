@@ -10,7 +10,7 @@ from fastapi import Request
 
 COOKIE = "longline-language"
 
-_RETOLD = "query: "  # begins the keys of the scanner's messages
+_RETOLD = "retold: "  # begins the keys of messages that the scanner or a crawl words
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class Language:
                 pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(english.removeprefix(_RETOLD)))
                 if found := re.fullmatch(pattern, message):
                     return self.say(english, **found.groupdict())
-        return message
+        return self.say(message)
 
 
 def _phrases(code: str) -> dict[str, str]:

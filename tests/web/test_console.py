@@ -16,7 +16,7 @@ import longline
 from longline.core.folder import JobFolder
 from tests.crawls import command, start, wait_until
 from tests.search.stores import page, write_store
-from tests.server import Site, links
+from tests.server import Reply, Site, links
 from tests.web.servers import Server
 
 TABS = ("", "/hosts", "/errors", "/log", "/explain", "/seeds")
@@ -141,6 +141,20 @@ def test_folders_in_which_nothing_runs_have_pages_that_say_so(still, request):
         assert still.api.post(f"/api/jobs/{name}/pause").status_code == 409
     assert "收获率" in still.api.get("/console/done", headers={"accept-language": "zh-CN"}).text
     assert still.api.post("/api/jobs/imported/seeds", json={"urls": [still.site.url]}).status_code == 409
+
+
+def test_the_overview_counts_the_pages_that_were_read_only_in_part(still, serve, web, tmp_path):
+    site = serve({"/": "long " * 1000})
+    longline.run({"seeds": site.url, "workers": 1, "fetch": {"max_size": "1KB"}}, tmp_path / "cut")
+    assert "1 page was read only in part" in web(tmp_path / "cut").operator.get("/console/cut").text
+    assert "only in part" not in still.api.get("/console/done").text
+
+
+def test_why_a_host_waits_is_said_in_chinese_too(serve, web, tmp_path):
+    site = serve({"/robots.txt": Reply(status=503)})
+    with running(tmp_path / "shut", site.url):
+        api = web(tmp_path / "shut").operator
+        wait_until(lambda: "获取 robots.txt 失败：503" in api.get("/console/shut/hosts?lang=zh").text)
 
 
 def test_a_job_is_named_and_never_a_path(still):

@@ -66,6 +66,14 @@ def test_every_route_but_search_and_news_needs_the_token(server):
     assert 'name="token"' in server.visitor.get("/sign-in", follow_redirects=True).text
 
 
+@pytest.mark.parametrize(("language", "wrong"), [("en", "is not this server"), ("zh", "令牌不正确")])
+def test_a_wrong_token_is_called_wrong_and_a_missing_one_is_not(server, language, wrong):
+    headers = {"accept-language": language}
+    assert wrong in server.visitor.post("/sign-in", data={"token": "old"}, headers=headers).text
+    assert wrong in server.visitor.get("/console?token=old", headers=headers).text
+    assert wrong not in server.visitor.get("/console", headers=headers).text
+
+
 def test_the_token_in_an_address_is_exchanged_for_a_cookie_that_does_not_hold_it(server):
     response = httpx.get(f"{server.console_url}&keep=1")
     assert (response.status_code, response.headers["location"]) == (303, "/console?keep=1")

@@ -198,6 +198,11 @@ def test_the_language_follows_the_browsers_preference(server, accepted, tag):
         "q=OR a",
         "q=a NEAR/ b",
         "q=a&since=x",
+        "q=a&since=2027&until=2020",
+        "q=a NEAR title:b",
+        "q=n:9..1",
+        "q=a*b*c*d*e",
+        "q=" + "(" * 60,
         "q=colour:red",
         "q=%D5%D0",
         "q=" + "a" * 2000,
@@ -207,6 +212,15 @@ def test_the_language_follows_the_browsers_preference(server, accepted, tag):
 def test_the_usual_mistakes_in_a_query_are_explained_in_chinese_too(server, query):
     shown = server.visitor.get(f"/?{query}", headers={"accept-language": "zh"}).text
     assert re.search(r'(</strong>\s*<p>|<p class="notice">)[^<]*[一-鿿]', shown)
+
+
+def test_a_hit_is_dated_and_filtered_by_the_servers_day_as_its_stored_text_is(web, tmp_path):
+    evening = replace(page("evening", "moth"), fetched=datetime(2027, 1, 4, 18, 30, tzinfo=UTC))
+    server = web(write_store(tmp_path / "store", [evening]), env={"TZ": "Asia/Kolkata"})
+    [hit] = found(server, q="moth", since="2027-01-05")["hits"]
+    assert hit["date"] == "2027-01-05"
+    assert ">2027-01-05 00:00" in server.visitor.get("/stored", params={"id": hit["id"]}).text
+    assert found(server, q="moth", until="2027-01-04")["total"] == 0
 
 
 def test_a_mistyped_address_is_explained_in_chinese_too(server):
