@@ -15,6 +15,8 @@ from longline.core.folder import OPEN
 SAMPLE = 4096
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
+_LOCAL_TIME = "/etc/localtime"
+
 
 class Witness(NamedTuple):
     """Some bytes of a file. A machine that finds the same there has the storage mounted where we have."""
@@ -52,6 +54,12 @@ class Kit(NamedTuple):
     environment: dict[str, str] = {}
     """A value that is the path of one of the files becomes that of its copy."""
     nice: int = 0
+
+    def with_our_zone(self) -> "Kit":
+        """So that times and days come out there as they do here."""
+        zone = os.environ.get("TZ") or (_LOCAL_TIME if Path(_LOCAL_TIME).exists() else "UTC")
+        rules = {zone: Path(zone).read_bytes()} if zone.startswith("/") and Path(zone).is_file() else {}
+        return self._replace(files=self.files | rules, environment=self.environment | {"TZ": zone})
 
 
 class Verdict(NamedTuple):

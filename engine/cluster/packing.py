@@ -17,7 +17,6 @@ from longline.jobs.job import Job
 
 _LARGEST_FILE = 16 << 20
 _CERTIFICATES = ("CURL_CA_BUNDLE", "SSL_CERT_FILE")
-_LOCAL_TIME = Path("/etc/localtime")
 
 
 def kit_for(job: Job, folder: Path, token: Path) -> Kit:
@@ -28,7 +27,6 @@ def kit_for(job: Job, folder: Path, token: Path) -> Kit:
         for name, value in os.environ.items()
         if name.lower().endswith("_proxy") or name in _CERTIFICATES
     }
-    environment["TZ"] = os.environ.get("TZ") or (str(_LOCAL_TIME) if _LOCAL_TIME.exists() else "UTC")
     paths = {
         *_read_by_workers(job),
         *(module for plugin in job.plugins for module in _neighbours(plugin)),
@@ -39,7 +37,9 @@ def kit_for(job: Job, folder: Path, token: Path) -> Kit:
             files[str(path)] = path.read_bytes()
         elif path.is_file() or path.is_dir():
             witnesses.append(Witness.of(f"{path}, which is too large to be sent with the job", path))
-    return Kit("longline.engine.pool:become_worker", witnesses, str(folder), files, environment)
+    return Kit(
+        "longline.engine.pool:become_worker", witnesses, str(folder), files, environment
+    ).with_our_zone()
 
 
 def _read_by_workers(job: Job) -> set[Path]:

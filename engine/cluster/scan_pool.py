@@ -139,7 +139,7 @@ class ScanPool:
         environment = {"OPENBLAS_NUM_THREADS": "1"}
         return Kit(
             "longline.engine.cluster.scanner:main", witnesses, environment=environment, nice=self._nice
-        )
+        ).with_our_zone()
 
 
 def _newest_records(path: Path) -> Witness | None:

@@ -141,3 +141,19 @@ def test_other_records_at_the_same_path_are_not_searched(steady, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     with pytest.raises(longline.ClusterError, match="does not share the job folder"):
         longline.search("ours", "/proc/self/cwd/store", cluster=steady.address)
+
+
+def test_hits_are_dated_in_the_zone_of_whoever_asks(new_cluster, folder):
+    cluster = new_cluster(settings={"TZ": "UTC"})
+    cluster.add()
+
+    def day(zone, *where):
+        server = Server(folder, *where, env={"TZ": zone})
+        try:
+            return server.visitor.get("/api/search?q=apple").json()["hits"][0]["date"]
+        finally:
+            server.stop()
+
+    far = [day(zone, "--cluster", cluster.address) for zone in ("EAST-14", "WEST+12")]
+    assert far[0] != far[1]
+    assert far[0] == day("EAST-14")
