@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, Any
 
 from longline.core.contracts import Extractor
@@ -37,7 +37,8 @@ class Sitemaps(Extractor):
         start = _unzipped(response.body, _SNIFFED)
         return bool(_XML_ROOT.match(start, 0, _SNIFFED) or _URL_LIST.match(start))
 
-    def extract(self, page: "Page") -> None:
+    def extract(self, page: "Page", zone: tzinfo | None = UTC) -> None:
+        """`zone` is that of a time which states none, and None the machine's."""
         page.base = Base(page.url)
         if page.lease.errand is Errand.ROBOTS:
             for href in _IN_ROBOTS.findall(page.response.body) if self.robots else ():
@@ -47,7 +48,7 @@ class Sitemaps(Extractor):
         if len(body) > page.sheet.fetch.max_size:
             page.annotations.append("lenTrunc")
         if root := _XML_ROOT.match(body, 0, _SNIFFED):
-            _from_xml(page, body, root[1].decode())
+            _from_xml(page, body, root[1].decode(), zone)
         elif page.link.purpose == Hop.SITEMAP or "sitemap" in page.url.lower() or page.link.is_seed:
             for line in _LISTED_URL.finditer(body.decode("utf-8-sig", "replace")):
                 if not page.follow(line[1]) and page.is_full:
@@ -69,42 +70,44 @@ def _unzipped(body: bytes, limit: int) -> bytes:
     return gunzip(body, limit)[0] if body.startswith(GZIP_MAGIC) else body
 
 
-def _from_xml(page: "Page", body: bytes, kind: str) -> None:
+def _from_xml(page: "Page", body: bytes, kind: str, zone: tzinfo | None) -> None:
     from longline.extractors.xml_tree import parse_xml  # lxml, which a crawl with no sitemap does without
 
     root = parse_xml(page, body[body.index(b"<") :])
     if kind == "sitemapindex":
         for sitemap in root.iter("{*}sitemap"):
             if href := (sitemap.findtext("{*}loc") or sitemap.text or "").strip():
-                _date(page.follow(href, Hop.SITEMAP, cost=0), sitemap, "lastmod")
+                _date(page.follow(href, Hop.SITEMAP, cost=0), sitemap, zone, "lastmod")
     elif kind == "urlset":
         for url in root.iter("{*}url"):
             if href := (url.findtext("{*}loc") or "").strip():
-                _date(page.follow(href), url, "lastmod")
+                _date(page.follow(href), url, zone, "lastmod")
     else:
         for item in root.iter("{*}item", "{*}entry"):
             if href := next(filter(None, _item_links(item)), ""):
                 link = page.follow(href, anchor=item.findtext("{*}title") or "")
-                _date(link, item, "updated", "modified", "pubDate", "date", "published")
+                _date(link, item, zone, "updated", "modified", "pubDate", "date", "published")
     page.recheck = True
     page.end("sitemap" if kind in ("sitemapindex", "urlset") else "feed")
 
 
-def _date(link: Link | None, entry: Any, *names: str) -> None:
+def _date(link: Link | None, entry: Any, zone: tzinfo | None, *names: str) -> None:
     """Give the link the first of these dates that its entry has. A day with no time stands for its end."""
     text = next((found for name in names if (found := entry.findtext("{*}" + name))), "").strip()
     if not (link and text):
         return
     import email.utils
 
+    is_day = len(text) <= len("2027-01-04")
+    zone = UTC if is_day or text.endswith("-0000") else zone  # `email` reads that offset as no zone
     try:
         moment = (
             datetime.fromisoformat(text) if text[:4].isdecimal() else email.utils.parsedate_to_datetime(text)
         )
-        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        seconds = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
     except (ValueError, OverflowError):
         return
-    link.modified = max(int(seconds) + (_DAY - 1 if len(text) <= len("2027-01-04") else 0), 0)
+    link.modified = max(int(seconds) + (_DAY - 1 if is_day else 0), 0)
 
 
 def _item_links(item: Any) -> Iterator[str]:

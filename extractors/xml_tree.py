@@ -6,20 +6,32 @@ from typing import Any
 
 from lxml import etree
 
+from longline.core.charsets import standard_label
 from longline.core.page import Page
 
-_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
+_AMPERSAND = re.compile(rb"&(?!#\d+;|#x[0-9a-fA-F]+;)(?:(amp|lt|gt|quot|apos);)?")
+# After one error, such as a control character, libxml2 drops each named reference but keeps the numbered ones.
+_NUMBERED = {
+    None: b"&#38;",
+    b"amp": b"&#38;",
+    b"lt": b"&#60;",
+    b"gt": b"&#62;",
+    b"quot": b"&#34;",
+    b"apos": b"&#39;",
+}
 _LIMIT = re.compile("XML_PARSE_HUGE|huge text")  # libxml2's own, on depth and on the length of one text
+# A declaration that reads as ASCII is not in UTF-16, whatever it says.
+_DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf-?16)([\w-]+)""")
+_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _CDATA = re.compile(rb"(?s)(<!\[CDATA\[.*?(?:]]>|\Z))")
 
 
 def parse_xml(page: Page, body: bytes) -> Any:
     """The root of as much as can be read. No entity is expanded, and nothing is fetched."""
     # Generators leave blank lines before the declaration, and ampersands in URLs unescaped.
-    parts = _CDATA.split(page.within_tags(body, b"<&").strip())
-    if not body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        parts[::2] = [_BARE_AMPERSAND.sub(b"&amp;", part) for part in parts[::2]]
-    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True)
+    parts = _CDATA.split(_in_utf8(page, page.within_tags(body, b"<&")).strip())
+    parts[::2] = [_AMPERSAND.sub(lambda found: _NUMBERED[found[1]], part) for part in parts[::2]]
+    parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities=False, no_network=True)
     try:
         root = etree.fromstring(b"".join(parts), parser)
     except etree.XMLSyntaxError:
@@ -27,3 +39,17 @@ def parse_xml(page: Page, body: bytes) -> Any:
     if any(_LIMIT.search(error.message) for error in parser.error_log):
         page.mark_part_parsed()
     return etree.Element("empty") if root is None else root
+
+
+def _in_utf8(page: Page, body: bytes) -> bytes:
+    """Labels mean what they do to a browser. libxml2 would stop at the first 镕 in a feed that says gb2312."""
+    declared = _DECLARED.match(body)
+    label = (
+        _BOMS.get(body[:2])
+        or _BOMS.get(body[:3])
+        or page.sheet.fetch.charset
+        or (declared[1].decode() if declared else page.response.charset)
+    )
+    return (
+        body.decode(f"whatwg-{standard_label(label) or 'utf-8'}", "replace").removeprefix("\ufeff").encode()
+    )

@@ -98,7 +98,7 @@ class NewsSources(Extractor):
     def _read(self, page: "Page") -> tuple[list[Link], list[Link], str]:
         """Its entries, its other links to the same site, and its next page."""
         if (feeds := Sitemaps()).wants(page.response):
-            feeds.extract(page)
+            feeds.extract(page, self.timezone)
             found = (link for link in page.links if link.hop == Hop.LINK)
             return [_lead(link.url, link.anchor, _date_in_feed(link), sure=True) for link in found], [], ""
         if not page.response.is_html:

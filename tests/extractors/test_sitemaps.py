@@ -1,6 +1,9 @@
 import gzip
 import json
 
+import pytest
+
+from longline.testing import run_page
 from tests.server import Reply
 
 
@@ -47,6 +50,33 @@ def test_announced_feeds_are_followed(serve, crawl):
         }
     )
     assert crawl(site).paths == ["/", "/a?b&c", "/d"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "served", "codec", "fetch"),
+    [
+        ("gb2312", "iso-8859-1", "gb18030", {}),
+        ("", "gbk", "gbk", {}),
+        ("utf-8", "", "gbk", {"charset": "gbk"}),
+        ("utf-16", "", "utf-8", {}),
+        ("utf-16", "", "utf-16", {}),
+    ],
+)
+def test_xml_is_read_to_its_end_in_the_charset_that_its_label_means(declared, served, codec, fetch):
+    titles = ["朱镕基", "申请—考核", "通知"]
+    feed = f'<?xml version="1.0" encoding="{declared}"?>' * bool(declared) + "<rss>"
+    feed += "".join(f"<item><title>{title}</title><link>/a</link></item>" for title in titles) + "</rss>"
+    rule = {"follow": [], "fields": {"titles": {"xpath": "//title", "many": True}}}
+    page = run_page(feed.encode(codec), type=f"text/xml; charset={served}", fetch=fetch, pages=[rule])
+    assert page.fields == {"titles": titles}
+
+
+def test_a_fault_in_one_entry_leaves_the_links_of_later_ones_whole():
+    feed = "<rss><item><title>from\vWord</title><link>/show?a=1&amp;id=1</link></item>"
+    feed += "<item><title>&lt;2&gt; &#38; &apos;3&quot;</title><link>/show?a=1&id=2</link></item></rss>"
+    found = run_page(feed, type="text/xml").links
+    assert [link.url.partition("?")[2] for link in found] == ["a=1&id=1", "a=1&id=2"]
+    assert found[1].anchor == "<2> & '3\""
 
 
 def test_crawler_commons_sitemaps(shared_data, write, tmp_path):

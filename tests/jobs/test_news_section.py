@@ -195,8 +195,11 @@ def test_redirects_and_articles_of_several_pages_are_filed_whole(site, collect):
     assert found["102"].body.endswith(more)
 
 
-def test_a_feed_supplies_the_time_that_a_page_lacks(site, collect):
-    item = "<item><link>/plain</link><pubDate>Sat, 03 Aug 2024 10:00:00 +0800</pubDate></item>"
+@pytest.mark.parametrize(
+    "time", ["Sat, 03 Aug 2024 10:00:00 +0800", "Sat, 03 Aug 2024 02:00:00 -0000", "2024-08-03 10:00:00"]
+)
+def test_a_feed_supplies_the_time_that_a_page_lacks(site, collect, time):
+    item = f"<item><link>/plain</link><pubDate>{time}</pubDate></item>"
     site.pages |= {
         "/tech/rss": Reply(f"<rss><channel>{item}</channel></rss>", type="text/xml"),
         "/plain": "<title>Harbour reopens</title><p>The harbour reopened after the storm, and ferries run again.",
