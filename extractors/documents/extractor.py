@@ -21,6 +21,8 @@ _NO_TITLE = re.compile(
     r"|[\W_]*((untitled|unknown|document|slide|sheet|powerpoint|presentation|download|click|here|view|pdf|docx?"
     r"|xlsx?|pptx?|txt|无标题|未命名|标题|文档|幻灯片|演示文稿|附件|点击|下载|查看|\d)[\W_]*+)*+"
 )
+# A link's text is often the file's name. That is a title if it is in words, unlike W020270104.doc.
+_NAME_IN_WORDS = re.compile(r"(?is)(?=.*[^!-~])(.+)\.(?:docx?|rtf|wps|xlsx?|pptx?|pdf)")
 
 
 class Documents(Extractor):
@@ -47,7 +49,8 @@ class Documents(Extractor):
         record.text = reading.text or "\n".join(
             dict.fromkeys(filter(None, (anchor, *record.text.split("\n"))))
         )
-        titles = (reading.title, anchor, *reading.text[: 5 * _TITLE_LENGTH].split("\n"))
+        name = _NAME_IN_WORDS.fullmatch(anchor)
+        titles = (reading.title, name[1] if name else anchor, *reading.text[: 5 * _TITLE_LENGTH].split("\n"))
         in_url = unquote(urlsplit(page.url).path.rpartition("/")[2])
         record.title = _first_title(*titles) or record.title or anchor or in_url
         if reading.truncated:

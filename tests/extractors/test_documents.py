@@ -125,6 +125,18 @@ def test_a_title_that_says_nothing_gives_way_to_the_anchor_and_then_the_first_li
     assert (crawled["/a"].title, crawled["/b"].title) == ("复试名单", "Entry list")
 
 
+def test_a_link_that_gives_the_files_name_is_its_title_if_the_name_is_in_words(crawl_files):
+    titles = {
+        "复试名单.xlsx": "复试名单",
+        "Fee table.doc": "Fee table",
+        "附件1.doc": "First",
+        "W0202701.doc": "First",
+    }
+    anchors = {f"/{number}": anchor for number, anchor in enumerate(titles)}
+    crawled = crawl_files(dict.fromkeys(anchors, Reply(pdf("First"))), anchors)
+    assert {anchor: crawled[path].title for path, anchor in anchors.items()} == titles
+
+
 def test_a_file_with_no_text_is_logged_with_its_cause_and_saved_under_its_anchor(crawl_files):
     files = {
         "/empty": Reply(pdf(b"")),
