@@ -176,6 +176,8 @@ class Page:
 
     def follow(self, href: str, hop: str = Hop.LINK, base: Base | None = None, **request: Any) -> Link | None:
         """Offer a link to the crawl. The keywords are Link's: anchor, cost, method, body, headers, data."""
+        if not isinstance(href, str):
+            raise TypeError(f"a link's href must be text, not {type(href).__name__}")
         if self.is_full:
             return None
         try:

@@ -24,6 +24,7 @@ _RESULTS: dict[tuple[str, str], tuple[Any, str]] = {
     ("order", "score"): (numbers.Real, "a number"),
     ("order", "merge"): (numbers.Real, "a number"),
     ("schedule", "interval"): (numbers.Real, "a number of seconds"),
+    ("extractor", "extract"): (object, ""),
     ("writer", "serialize"): (bytes, "bytes"),
     ("writer", "serialize_page"): (bytes, "bytes"),
     ("observer", "prepare"): (object, ""),
@@ -58,6 +59,8 @@ def _checking(method: Any, types: Any, wanted: str) -> Callable[..., Any]:
         try:
             if not isinstance(result, types):
                 raise TypeError(f"it must return {wanted}, not {result!r:.60}")
+            if method.__name__ == "extract" and isinstance(result, dict | list):
+                raise TypeError("what it returns is not saved; fill page.fields and call page.follow")
             if method.__name__ == "prepare" and arguments and arguments[0].notes is not None:
                 check_carried("lease.notes", arguments[0].notes)
         except TypeError as error:

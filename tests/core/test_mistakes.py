@@ -54,6 +54,8 @@ def complaint(serve, crawl, write):
             'plug.py:4: the extractor "mine" must define `def extract(self, page)`',
         ),
         ("Extractor", "def extract(self, page): yield {}", "must not yield in extract(); fill page.fields"),
+        ("Extractor", "def extract(self, page): return {'a': 1}", "what it returns is not saved"),
+        ("Extractor", "def extract(self, page): page.follow(None)", "href must be text, not NoneType"),
         ("Extractor", "def close(self): pass" + EXTRACT, "must define `async def close(self)`"),
         ("Extractor", "def __init__(self, css): pass" + EXTRACT, "must not define __init__"),
         ("Extractor", "seen: set[str] = set()" + EXTRACT, 'cannot read its option "seen" from a job file'),
