@@ -87,7 +87,8 @@ class Binder:
         given = {}
         for key, item in _mapping(node, path).items():
             if (name := spelled(key)) not in known:
-                raise item.error(f'unknown key "{key}"{under}; {_advice(key, [*known, *others])}')
+                advice = _misplaced(name, known) or _advice(key, [*known, *others])
+                raise item.error(f'unknown key "{key}"{under}; {advice}')
             if name in given:
                 raise item.error(f'"{name}" is given twice{under}')
             if item.value is not None or type(None) in typing.get_args(known[name]):
@@ -119,6 +120,16 @@ class Binder:
         if inspect.isabstract(component):
             raise node.error(
                 f'the {kind} "{name}" must define {" and ".join(component.__abstractmethods__)}()'
+            )
+        is_built_in_writer = kind == "writer" and component.__module__.startswith("longline.")
+        if (
+            is_built_in_writer
+            and isinstance(options.value, str)
+            and options.value.endswith(f".{component.name}")
+        ):
+            raise node.error(  # it would pass for the value of the first option, such as a column
+                f"{path}.{name} takes no file name: it writes to {component.name}/ in the job folder. "
+                "For one file, use `longline export` afterwards"
             )
         bound: Component = self.options(options, component, f"{path}.{name}")
         return bound
@@ -191,3 +202,14 @@ def _advice(word: str, known: list[str]) -> str:
     if "：" in word or "，" in word:
         return 'write ": " and ", " in place of the full-width "：" and "，"'
     return 'put a space after the ":"' if ":" in word else suggest(word, known)
+
+
+def _misplaced(key: str, known: dict[str, Any]) -> str:
+    """Advice for a key that is one level too high, if there is just one place where it could go."""
+    places = []
+    for name, kind in known.items():
+        is_list = typing.get_origin(kind) is list
+        group = typing.get_args(kind)[0] if is_list else kind
+        if isinstance(group, type) and issubclass(group, Options) and key in option_types(group):
+            places.append(f'in an entry of {name}, which starts with "- "' if is_list else f"under {name}")
+    return f"it belongs {places[0]}" if len(places) == 1 else ""

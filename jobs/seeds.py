@@ -21,6 +21,7 @@ _URL_LIKE = re.compile(
     re.IGNORECASE,
 )
 _SEVERAL = re.compile(r"[\s,，;；]https?://|^(https?://)?[^/@,，;；、]*+[^/@]++(/|$)")
+_FILE_NAME = re.compile(r"(\.*/)?[^/:]*\.(txt|csv|tsv|xlsx?)", re.IGNORECASE)  # none is a top-level domain
 _HEADING = re.compile(r'[ "]*(urls?|links?|网址|链接)[ "]*', re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!N/A|NAME\?|[A-Z/0]+!)")  # and not a spreadsheet's error, such as #DIV/0!
 _REMARK = re.compile(r"\s#.*")
@@ -36,6 +37,8 @@ class SeedUrl(str):
 def seed_url(text: str) -> SeedUrl:
     if "?" not in text and _SEVERAL.search(text):
         raise ValueError("one URL (separate several with `, ` inside [brackets])")
+    if _FILE_NAME.fullmatch(text):
+        raise ValueError("a URL (a job takes a file of them as `seeds: {file: NAME}`)")
     seed = SeedUrl(typed_url(text))
     seed.credentials = typed_credentials(text) if "@" in text else None
     return seed

@@ -70,6 +70,8 @@ def _syntax_message(error: yaml.MarkedYAMLError, text: str, source: str, lines: 
         hint = "; remove the ``` lines that were copied with it"
     elif "escape" in (error.problem or ""):
         hint = "; put text that has backslashes in 'single quotes'"
+    elif "alias" in (error.context or "") or "any token" in (error.problem or ""):
+        hint = "; put a value that starts with *, @ or % in 'single quotes'"
     elif "flow" in (error.context or ""):
         hint = "; close the bracket, and put a value that has any of ,[]{} in 'single quotes'"
     return f"{place}: not valid YAML: {error.problem}{hint}"

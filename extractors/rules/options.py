@@ -32,6 +32,8 @@ class Request(Source):
 
     def check(self) -> None:
         super().check()
+        if self.select.lower() in ("true", "false"):  # as CSS, it would find nothing
+            raise ValueError(f"give a selector, such as `a` for every link, not {self.select}")
         keys = ("url", "form", "submit", "body", "attr", "regex", "json", "link", "fields")
         if self.is_auto and (clash := [key for key in keys if self.given(key)]):
             raise ValueError(f"auto finds plain links by itself; to use {clash[0]}, give a selector")

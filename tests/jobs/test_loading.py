@@ -24,6 +24,13 @@ def test_seeds_are_all_that_a_job_needs(write):
     assert (job.fetch.timeout, job.fetch.max_size, job.politeness.connections) == (60, 50_000_000, 16)
 
 
+@pytest.mark.parametrize("name", ["urls.txt", "./学校.CSV"])
+def test_a_seed_file_is_not_taken_for_a_host(name):
+    with pytest.raises(JobError, match=re.escape("`seeds: {file: NAME}`")):
+        load({"seeds": name})
+    assert list(load({"seeds": "example.edu/urls.txt"}).seeds) == ["https://example.edu/urls.txt"]
+
+
 @pytest.mark.parametrize(
     "template", sorted(Path(longline.jobs.__file__).parent.glob("*.yaml")), ids=lambda file: file.stem
 )
@@ -51,6 +58,11 @@ def test_templates_are_valid(template):
         ("sites: [{politeness: {delay: 1s}}]", '"match" is missing under sites'),
         ("plugins: [nowhere.py]", "nowhere.py does not exist"),
         ("fetch: {contact: ${NO_SUCH_VARIABLE}}", ":2: the environment variable NO_SUCH_VARIABLE is not set"),
+        ("delay: 2s", ':2: unknown key "delay"; it belongs under politeness'),
+        ("pages: {match: a}", 'it belongs in an entry of rules, which starts with "- "'),
+        ("write: [csv: out.csv]", ":2: write.csv takes no file name: it writes to csv/ in the job folder"),
+        ("pages: [follow: true]", "give a selector, such as `a` for every link, not true"),
+        ("scope:\n  exclude: *.pdf", "put a value that starts with *, @ or % in 'single quotes'"),
         ("write: [xml, xml]", 'the writer "xml" is listed twice'),
         ("extract: [{text: {before: lnks}}]", 'did you mean "links"?'),
         ("scope: {exclude: [‘/print/’]}", ":2: a value here is in curly quotes"),
