@@ -39,7 +39,8 @@ class Duplicates(Processor):
         if page.lease.errand is not Errand.PAGE:
             return
         if not (page.save and page.records):
-            if page.lease.stored and page.status in MOVED + GONE:
+            # A page that answers but is no longer saved, as under `noindex`, loses its records too.
+            if page.lease.stored and (page.status in MOVED + GONE or 200 <= page.status < 300):
                 await self._ask(Originals.name, [page.link.key])
             return
         # The text of a file that could not be read is only its name, which many files share.

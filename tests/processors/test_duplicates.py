@@ -51,11 +51,12 @@ def test_files_that_cannot_be_read_are_copies_only_if_their_bytes_are(serve, cra
     assert len(crawled.paths) == 3
 
 
-def test_a_copy_takes_the_place_of_an_original_that_has_gone(serve, crawl):
+@pytest.mark.parametrize("gone", [Reply(status=404), "<meta name=robots content=noindex>x"])
+def test_a_copy_takes_the_place_of_an_original_that_has_gone(serve, crawl, gone):
     site = serve({"/": links("/copy", text="x"), "/copy": links("/", text="x")})
     job = {"processors": [{"duplicates": "exact"}], "refresh": True, "concurrency": 1}
     assert crawl(site, **job).paths == ["/"]
-    site.pages["/"] = Reply(status=404)
+    site.pages["/"] = gone
     crawl(site, **job)
     assert crawl(site, **job).paths == ["/copy"]
 
