@@ -1,10 +1,10 @@
 """Parses the XML that sites send: sitemaps, feeds and APIs' answers. Much of it is not well-formed."""
 
-import codecs
 import re
 from typing import Any
 
 from lxml import etree
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 from longline.core.charsets import standard_label
 from longline.core.page import Page
@@ -20,9 +20,7 @@ _NUMBERED = {
     b"apos": b"&#39;",
 }
 _LIMIT = re.compile("XML_PARSE_HUGE|huge text")  # libxml2's own, on depth and on the length of one text
-# A declaration that reads as ASCII is not in UTF-16, whatever it says.
-_DECLARED = re.compile(rb"""(?i)\s*<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf-?16)([\w-]+)""")
-_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
+_DECLARATION = 80  # bytes; further on, a <meta> is that of an entry's HTML
 _CDATA = re.compile(rb"(?s)(<!\[CDATA\[.*?(?:]]>|\Z))")
 
 
@@ -43,13 +41,6 @@ def parse_xml(page: Page, body: bytes) -> Any:
 
 def _in_utf8(page: Page, body: bytes) -> bytes:
     """Labels mean what they do to a browser. libxml2 would stop at the first 镕 in a feed that says gb2312."""
-    declared = _DECLARED.match(body)
-    label = (
-        _BOMS.get(body[:2])
-        or _BOMS.get(body[:3])
-        or page.sheet.fetch.charset
-        or (declared[1].decode() if declared else page.response.charset)
-    )
-    return (
-        body.decode(f"whatwg-{standard_label(label) or 'utf-8'}", "replace").removeprefix("\ufeff").encode()
-    )
+    declared = html_body_declared_encoding(body.lstrip()[:_DECLARATION])
+    label = page.sheet.fetch.charset or declared or page.response.charset
+    return html_to_unicode(f"charset={standard_label(label) or label}", body)[1].encode()

@@ -57,6 +57,7 @@ def test_announced_feeds_are_followed(serve, crawl):
     [
         ("gb2312", "iso-8859-1", "gb18030", {}),
         ("", "gbk", "gbk", {}),
+        ("", "", "gbk", {}),
         ("utf-8", "", "gbk", {"charset": "gbk"}),
         ("utf-16", "", "utf-8", {}),
         ("utf-16", "", "utf-16", {}),
@@ -69,6 +70,14 @@ def test_xml_is_read_to_its_end_in_the_charset_that_its_label_means(declared, se
     rule = {"follow": [], "fields": {"titles": {"xpath": "//title", "many": True}}}
     page = run_page(feed.encode(codec), type=f"text/xml; charset={served}", fetch=fetch, pages=[rule])
     assert page.fields == {"titles": titles}
+
+
+@pytest.mark.parametrize("charset", ["big5", "shift_jis", "euc-kr", "gb2312"])
+def test_a_feed_may_declare_its_charset_after_blank_lines(charset):
+    feed = f"\r\n\n<?xml version='1.0' encoding='{charset}'?>"
+    feed += "<rss><item><title>通知</title><link>/a</link></item></rss>"
+    found = run_page(feed.encode(charset), type="text/xml; charset=iso-8859-1").links
+    assert [link.anchor for link in found] == ["通知"]
 
 
 def test_a_fault_in_one_entry_leaves_the_links_of_later_ones_whole():
