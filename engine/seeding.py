@@ -105,7 +105,15 @@ class Seeding:
                 return _NOT_A_SEED
             entry.link, entry.route = msgspec.structs.replace(entry.route, url=entry.link.url), None
             self._table.save(entry)
+        if entry.link.offsite:
+            self._recount_offsite(entry.link)
         return self._scope.judge(entry.link)
+
+    def _recount_offsite(self, link: Link) -> None:
+        """The page that it was found on lay outside the seeds' scope then, but may not now."""
+        if referrer := self._table.get(self._scope.key(Link(link.via))):
+            self._scope.judge(referrer.link)
+            link.offsite = min(link.offsite, referrer.link.offsite + referrer.link.outside)
 
     def _is_seed(self, key: bytes) -> bool:
         return self._database.get(Space.SEED + key) is not None

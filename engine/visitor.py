@@ -55,6 +55,8 @@ class Visitor:
         self.candidates = Candidates(self.scope, job.queue.order)
 
     def page(self, lease: Lease) -> Page:
+        if lease.link.outside:  # seeds may have been added since, and its links' offsite hops count from here
+            self.scope.judge(lease.link)
         page = Page(lease, self._sheets.of(lease.link.url))
         if lease.stored:
             self._versions.make_conditional(page)

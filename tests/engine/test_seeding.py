@@ -154,3 +154,14 @@ def test_delay_holds_from_one_run_to_the_next(serve, crawl):
     for _ in range(2):
         crawl(site, politeness={"delay": 2, "robots": False})
     assert asked[1] - asked[0] >= 2
+
+
+@pytest.mark.parametrize("limits", [{}, {"pages": 1}])
+def test_offsite_hops_are_counted_afresh_from_a_site_that_becomes_a_seed(serve, crawl, limits):
+    far = serve({"/far": links("/too-far")})
+    second = serve({"/": "home", "/linked": links(f"{far.url}/far")})
+    first = serve({"/": links(f"{second.url}/linked")})
+    crawl(first, scope={"offsite_hops": 1}, limits=limits)
+    assert not far.paths
+    crawl([first.url, second.url], scope={"offsite_hops": 1})
+    assert far.paths == ["/far"]
