@@ -65,7 +65,7 @@ def host_lines(summary: Summary) -> list[str]:
         lines.append(f"{host.origin:<{width}}  {host.queued:>9,}  {host.in_flight:>9}  {_reason(host)}{left}")
     if (total := sum(summary.holds.values())) > len(shown):
         holds = sorted(summary.holds.items(), key=lambda item: -item[1])
-        lines.append(f"{total:,} hosts in all: {', '.join(f'{n:,} {hold}' for hold, n in holds)}")
+        lines.append(f"{counted(total, 'host')} in all: {', '.join(f'{n:,} {hold}' for hold, n in holds)}")
     return [printable(line) for line in lines]
 
 

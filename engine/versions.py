@@ -30,7 +30,8 @@ class Versions:
         self._saves_bytes = not all(writer.reads_records for writer in job.write)
         self._revisits = job.revisit is not None
         self._is_observed = bool(job.observers)
-        self._has_store = any(step.name == store.STORE for step in job.steps)
+        stores = [step for step in job.steps if step.name == store.STORE]
+        self._has_store, self._stores_all = bool(stores), any(not step.when for step in stores)
 
     def make_conditional(self, page: Page) -> None:
         """Asks for the page only if it was modified, provided that a 304 would leave nothing to be done."""
@@ -48,6 +49,8 @@ class Versions:
             return Version(), False
         if not page.records:  # a mirror or an archive has only bytes to go by
             gist = xxhash.xxh3_64_intdigest(page.response.body) if self._saves_bytes else 0
+            if stored and stored.records and not self._has_store:  # nothing was read that could outdate them
+                return Version(stored.content, stored.records, gist=gist), False
             return Version(gist=gist), False
         content = _hash(page.records, lambda record: (record.title, record.text, record.fields))
         # A cut page must not replace a whole one.
@@ -55,6 +58,7 @@ class Versions:
             stored
             and content
             and stored.content
+            and (stored.records or not self._stores_all)  # or else the store was added to the job since
             and (
                 content == stored.content
                 or page.response.truncated

@@ -221,3 +221,19 @@ def test_revisits_and_waiting_pages_share_a_limit(serve, crawl):
         crawl(site, revisit=AT_ONCE, limits={"pages": 8})
     last = set(site.paths[asked:]) - {"/"}
     assert (len(last & before), len(last - before)) == (4, 3)
+
+
+def test_a_refresh_fills_a_store_that_was_added_to_a_finished_crawl(serve, crawl):
+    site = serve({"/": links("a"), "/a": "<p>apple"})
+    crawl(site, write="jsonl")
+    assert crawl(site, write=["xml", "jsonl"], refresh=True).paths == ["/", "/a"]
+    assert crawl(site, write=["xml", "jsonl"], refresh=True).summary.saved == 0
+
+
+def test_a_pass_that_only_mirrors_leaves_the_records_of_pages_that_are_still_there(serve, crawl):
+    site = serve({"/": links("a", "b"), "/a": "<p>apple", "/b": "<p>pear"})
+    crawl(site)
+    del site.pages["/b"]
+    assert crawl(site, write="mirror", refresh=True).paths == ["/", "/a"]
+    site.pages["/a"] = "<p>plum"
+    assert crawl(site, refresh=True)["/a"].text == "plum"
