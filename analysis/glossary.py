@@ -9,10 +9,8 @@ import regex
 from longline.analysis.folding import fold
 from longline.analysis.similarity import telling_words
 from longline.analysis.topic import url_words
-from longline.analysis.words import DICTIONARY
-from longline.core.errors import FolderError
+from longline.analysis.words import DICTIONARY, dictionary_of
 from longline.core.folder import replace_file
-from longline.core.text_files import read_lines
 
 _TERM = regex.compile(
     r"(?=.*\p{L})(?:[\p{Han}A-Za-z\d·-]{2,12}|[\p{L}\p{N}'’&.-]{2,}(?: [\p{L}\p{N}'’&.-]+){0,3})"
@@ -50,11 +48,6 @@ def explained_terms(links: Iterable[tuple[str, str]]) -> list[str]:
 
 def _bare(text: str) -> str:
     return re.sub(r"[\W_]", "", text)
-
-
-def dictionary_of(folder: Path) -> list[str]:
-    file = folder / DICTIONARY
-    return list(read_lines(file, FolderError)) if file.is_file() else []
 
 
 def add_terms(folder: Path, terms: list[str]) -> None:

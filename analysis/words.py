@@ -32,6 +32,20 @@ CHINESE_STOP_WORDS = frozenset(f"{_PARTICLES} {_FILLERS} {_ASKING}".split())
 """Words that make a question or hold a sentence together, but do not say what it is about."""
 
 
+def dictionary_of(folder: str | Path) -> list[str]:
+    file = Path(folder, DICTIONARY)
+    return list(read_lines(file, FolderError)) if file.is_file() else []
+
+
+def dictionary_version(folder: str | Path) -> tuple[int, int] | None:
+    """Changes when the dictionary does. A news crawl adds to it as it goes, and so may the user."""
+    try:
+        stat = Path(folder, DICTIONARY).stat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns
+
+
 class Splitter:
     """Splits text into folded words. Chinese is split by rjieba, which keeps the dictionary's terms whole."""
 
@@ -40,8 +54,7 @@ class Splitter:
 
     @classmethod
     def of_jobs(cls, folders: Iterable[str | Path]) -> "Splitter":
-        files = [file for folder in folders if (file := Path(folder, DICTIONARY)).is_file()]
-        return cls(term for file in files for line in read_lines(file, FolderError) if (term := line.strip()))
+        return cls(term for folder in folders for line in dictionary_of(folder) if (term := line.strip()))
 
     def words(self, text: str) -> list[str]:
         return [

@@ -7,13 +7,12 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from functools import lru_cache
 from itertools import chain
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from longline.analysis.standing import Standing
-from longline.analysis.words import DICTIONARY, Splitter
+from longline.analysis.words import Splitter, dictionary_version
 from longline.core.errors import QueryError
 from longline.scanner import lookup
 from longline.scanner.hits import Wanted, read_hits
@@ -105,8 +104,7 @@ class Searcher:
         return lookup.choose([version for versions in found for version in versions], id)
 
     def _splitter(self) -> Splitter:
-        """A news crawl adds to its dictionary as it goes, so the files are read again when one has changed."""
-        return self._splitter_at(tuple(_version(Path(folder, DICTIONARY)) for folder in self._folders))
+        return self._splitter_at(tuple(map(dictionary_version, self._folders)))
 
     def _cut(self) -> list[Share]:
         return cut(self._folders, self._share_bytes, history=self._view.history)
@@ -145,14 +143,6 @@ class Searcher:
         for (number, _), found in zip(tasks, self._map(read_hits, [task for _, task in tasks]), strict=True):
             hits[number] += found
         return hits
-
-
-def _version(file: Path) -> tuple[int, int] | None:
-    try:
-        stat = file.stat()
-    except OSError:
-        return None
-    return stat.st_size, stat.st_mtime_ns
 
 
 def _add_up(tallies: Iterable[Tally], merges: dict[int, Merge], whole: Whole) -> tuple[set[str], list[str]]:

@@ -51,7 +51,7 @@ class NewsDesk(Observer):
         self._troubles: dict[str, str] = {}
 
     def open(self, shelf: Shelf) -> None:
-        from longline.analysis.glossary import dictionary_of
+        from longline.analysis.words import dictionary_of
 
         self._shelf = shelf
         # Relating an article takes milliseconds, in which the coordinator must go on leasing.

@@ -85,13 +85,10 @@ class NewsFiling(Processor):
         page.notes[FILING] = msgspec.msgpack.encode(filing)
 
     def _known_terms(self) -> "Terms":
-        """The coordinator adds to the dictionary while we run, and so may the user."""
-        from longline.analysis.glossary import dictionary_of
         from longline.analysis.similarity import Terms
-        from longline.analysis.words import DICTIONARY
+        from longline.analysis.words import dictionary_of, dictionary_version
 
-        file = self._folder / DICTIONARY
-        version = file.is_file() and ((stat := file.stat()).st_mtime_ns, stat.st_size)
+        version = dictionary_version(self._folder)
         if self._terms is None or self._terms[0] != version:
             self._terms = version, Terms(dictionary_of(self._folder))
         return self._terms[1]
